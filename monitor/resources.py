@@ -1,0 +1,9 @@
+"""Folders that ship with the package."""
+
+from pathlib import Path
+
+
+def folder(name: str) -> Path:
+    """`templates` or `migrations`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

@@ -1,0 +1,68 @@
+"""What a run was given, and what it used."""
+
+from datetime import datetime
+from typing import Literal
+
+from monitor.result.part import Count, Part
+
+SampleKind = Literal["development", "holdout", "unknown"]
+LeftOut = Literal["other_months", "duplicate", "repeated", "corrected", "withdrawn"]
+
+
+class Receipt(Part):
+    """What one file, frame or query held."""
+
+    name: str
+    rows: int  # of data, duplicates included
+    duplicates: int = 0  # rows that it held twice
+    skipped_lines: dict[str, int] = {}  # lines that are not data, by kind: title, blank, note...
+    blank_statuses: int = 0
+    load: int | None = None  # its number, once stored
+
+
+class Data(Part):
+    """Rows of loans for the month: `received` is `used` plus all that are left out."""
+
+    received: int
+    used: int
+    left_out: dict[LeftOut, int]
+    receipts: list[Receipt]  # of the month's loans, and of its cohorts' loans and outcomes
+    unmatched_outcomes: int = 0
+
+
+class ModelFacts(Part):
+    title: str
+    owner: str | None
+    tier: str | None
+    kind: str
+    language: str
+    limitations: list[str]
+    score_column: str
+    score_unit: Literal["pd", "points"]
+    higher_is_safer: bool
+    weighted: bool
+    window_months: int | None  # None when no outcome is monitored
+    pool_months: int | None
+    thresholds: dict[str, dict[str, float]]
+
+
+class BaselineFacts(Part):
+    loans: Count
+    months: list[str]  # empty when it has no dates
+    sample: SampleKind
+    outcomes: Literal["complete", "open", "incomplete", "none"]
+
+
+class Record(Part):
+    """Enough to find every input of a stored run again."""
+
+    created_at: datetime
+    created_by: str
+    model_version: int
+    model_sha256: str
+    baseline_version: int
+    last_load: int  # later loads, and later withdrawals, played no part
+    loans_digest: str
+    cohorts_digest: str
+    earlier_runs: dict[str, int]  # month: version
+    changes: list[str]  # why this version replaces the one before; empty for the first
