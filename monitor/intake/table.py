@@ -1,0 +1,86 @@
+"""What every format's reader gives: a header, and batches of cells that are not yet checked."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+
+from monitor import rows
+from monitor.intake.problems import Lines, Problems
+
+# A column in which each cell has its own type. A number's text is in Python's own notation.
+MIXED = pa.struct({"text": pa.string(), "is_number": pa.bool_()})
+
+_BATCH_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Raw:
+    cells: pa.Table
+    lines: Lines  # where each row starts in the input
+
+
+@dataclass
+class Table:
+    header: list[str]
+    # Streams the columns at these places in the header. The first two are seldom blank.
+    read: Callable[[list[int]], Iterator[Raw]]
+    problems: Problems
+    skipped: Counter[str] = field(default_factory=Counter)
+
+
+class Percent(float):
+    """A number that a sheet shows as a percentage."""
+
+    def __str__(self) -> str:
+        return f"{Decimal(f'{self:.15g}').scaleb(2):f}%"
+
+
+def batch_rows(columns: int) -> int:
+    return min(rows.BATCH_ROWS, _BATCH_CELLS // columns)
+
+
+def raw(columns: Sequence[pa.Array], lines: Sequence[int] | Lines) -> Raw:
+    names = [str(place) for place in range(len(columns))]
+    return Raw(pa.Table.from_arrays(columns, names), np.asarray(lines, np.int64))
+
+
+def mixed(cells: Sequence[object]) -> pa.Array:
+    """Python's objects as a column, with no cell changed to suit the others."""
+    texts = [None if cell is None else str(cell) for cell in cells]
+    numbers = [isinstance(cell, int | float | Decimal | np.number) for cell in cells]
+    parts = [pa.array(texts, pa.string()), pa.array(numbers, pa.bool_())]
+    return pa.StructArray.from_arrays(parts, fields=list(MIXED)) if any(numbers) else parts[0]
+
+
+def plain(column: pa.ChunkedArray) -> pa.Array:
+    """One array, with all the ways to store text made one."""
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return pa.array([cell and str(cell) for cell in column.to_pylist()], pa.string())
+    if pa.types.is_dictionary(kind):
+        parts = [plain(pa.chunked_array([c.dictionary])).take(c.indices) for c in column.chunks]
+        return pa.concat_arrays(parts)
+    if any(word in str(kind).partition("<")[0] for word in ("string", "binary", "null")):
+        column = column.cast(pa.string())
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def evened(batches: Iterable[Raw], size: int) -> Iterator[Raw]:
+    """The same rows in batches of `size`, or fewer where the types of the columns change."""
+    held: Raw | None = None
+    for batch in batches:
+        if held and held.cells.schema == batch.cells.schema:
+            cells = pa.concat_tables([held.cells, batch.cells])
+            batch = Raw(cells, np.concatenate([held.lines, batch.lines]))
+        elif held:
+            yield held
+        while len(batch.lines) >= size:
+            yield Raw(batch.cells[:size], batch.lines[:size])
+            batch = Raw(batch.cells[size:], batch.lines[size:])
+        held = batch if len(batch.lines) else None
+    if held:
+        yield held
