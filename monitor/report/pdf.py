@@ -1,0 +1,94 @@
+"""A result as an archival PDF."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from io import StringIO
+from typing import Any
+
+from monitor import resources
+from monitor.errors import MonitorError
+from monitor.report import html
+from monitor.result import Evaluation
+
+
+def render(evaluation: Evaluation) -> bytes:
+    """A4, PDF/A-3b, with the result attached as JSON."""
+    pdf, undrawn = _typeset(html.document(evaluation), evaluation)
+    if undrawn and not any(character.isalpha() for character in undrawn):
+        # A stray symbol in a category must not cost the committee its report.
+        spelled = {ord(character): f"[U+{ord(character):04X}]" for character in undrawn}
+        shown = Evaluation.model_validate_json(evaluation.model_dump_json().translate(spelled))
+        pdf, undrawn = _typeset(html.document(shown), evaluation)
+    if undrawn:
+        raise MonitorError(
+            f"No font on this machine can draw {''.join(sorted(undrawn)[:10])!r}, so the report "
+            "would show boxes. Install one and try again. On Debian or Ubuntu: "
+            "apt install fonts-wqy-microhei for Chinese, or fonts-noto-core for other scripts."
+        )
+    return pdf
+
+
+def _typeset(page: str, evaluation: Evaluation) -> tuple[bytes, set[str]]:
+    """The PDF, and the characters in it that no font has."""
+    weasyprint = _weasyprint()
+    fonts = weasyprint.text.fonts.FontConfiguration()
+    # Only our own stylesheet may read files, for the fonts beside it. The page reads nothing.
+    stylesheet = weasyprint.CSS(
+        filename=resources.folder("templates") / "report" / "report.css",
+        font_config=fonts,
+        url_fetcher=weasyprint.URLFetcher(allowed_protocols={"file"}, fail_on_errors=True),
+    )
+    result = weasyprint.Attachment(
+        string=evaluation.model_dump_json(),
+        name=f"{evaluation.model}-{evaluation.month}.json",
+        description="The result from which this report was made",
+        relationship="Data",
+    )
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    options = {"pdf_variant": "pdf/a-3b", "attachments": [result]}
+    with _no_lost_charts():
+        document = weasyprint.HTML(string=page, url_fetcher=fetcher).render(
+            font_config=fonts, stylesheets=[stylesheet], **options
+        )
+        pdf: bytes = document.write_pdf(**options)
+    return pdf, {chr(code) for font in document.fonts.values() for code in font.missing}
+
+
+def _weasyprint() -> Any:
+    try:
+        # Its own advice goes to standard output, which may be holding JSON.
+        with redirect_stdout(StringIO()):
+            import weasyprint
+    except OSError as error:
+        raise MonitorError(
+            "A PDF needs the Pango library, which could not be loaded. On Debian or Ubuntu: "
+            "apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0. "
+            "On macOS: brew install pango."
+        ) from error
+    return weasyprint
+
+
+class _Errors(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.ERROR)
+        self.thread = threading.get_ident()
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self.thread:
+            self.messages.append(record.getMessage())
+
+
+@contextmanager
+def _no_lost_charts() -> Iterator[None]:
+    """WeasyPrint only logs a picture that it cannot draw, and leaves a hole in the page."""
+    logger, errors = logging.getLogger("weasyprint"), _Errors()
+    logger.addHandler(errors)
+    try:
+        yield
+    finally:
+        logger.removeHandler(errors)
+    if errors.messages:
+        raise MonitorError(f"The report could not be drawn: {errors.messages[0]:.200}")

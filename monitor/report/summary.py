@@ -1,0 +1,113 @@
+"""What page one says: each area's light, the breaches, and what could not be tested."""
+
+from dataclasses import dataclass
+
+from monitor.language import _
+from monitor.report import wording
+from monitor.report.formats import listing, number, percent
+from monitor.result import Evaluation
+from monitor.result.checks import Area, Breach, Check, Light
+
+_ALWAYS_SHOWN: tuple[Area, ...] = ("data", "stability", "ranking", "calibration")
+
+
+@dataclass(frozen=True)
+class AreaRow:
+    area: Area
+    light: Light | None  # None when the area has no check
+    loans: str
+    measure: str = ""  # the field of a trend point that `value` shows
+    label: str = ""
+    value: str = ""
+    aside: str = ""
+
+
+def areas(evaluation: Evaluation) -> list[AreaRow]:
+    return [_row(evaluation, area) for area in dict.fromkeys([*_ALWAYS_SHOWN, *evaluation.lights])]
+
+
+def _row(evaluation: Evaluation, area: Area) -> AreaRow:
+    light, stability, now = (
+        evaluation.lights.get(area),
+        evaluation.stability,
+        evaluation.performance,
+    )
+    this_month = area in ("data", "stability")
+    loans = wording.month_loans(evaluation) if this_month else wording.cohort_loans(evaluation)
+    figures: tuple[str, ...] = ()
+    if area == "data":
+        aside = _("{share} of outcomes unknown").format(share=percent(unknown_share(evaluation)))
+        used = number(evaluation.data.used)
+        figures = ("loans", _("rows used"), used, aside if now and now.loans + now.unknown else "")
+    elif area == "stability" and stability and stability.score.psi is not None:
+        aside = _("{count} of {total} features in breach").format(
+            count=len(shifted_features(evaluation)), total=len(stability.features)
+        )
+        psi = number(stability.score.psi, 3)
+        figures = ("score_psi", _("score PSI"), psi, aside if stability.features else "")
+    elif area == "ranking" and now and now.ks is not None:
+        figures = ("ks", _("KS"), number(now.ks, 3), _at_launch("ks", now.baseline.ks))
+    elif area == "calibration" and now and now.calibration is not None:
+        ratio = wording.value_text("calibration", now.calibration)
+        aside = _at_launch("calibration", now.baseline.calibration)
+        figures = ("calibration", _("expected bads"), ratio, aside)
+    return AreaRow(area, light, loans if light or figures else "", *figures)
+
+
+def _at_launch(name: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    return _("{value} at launch").format(value=wording.value_text(name, value))
+
+
+def unknown_share(evaluation: Evaluation) -> float | None:
+    check = wording.find_check(evaluation, "outcome_coverage")
+    return check.value if check else None
+
+
+def feature_checks(evaluation: Evaluation) -> list[Check]:
+    return wording.worst_first(check for check in evaluation.checks if check.name == "feature_psi")
+
+
+def shifted_features(evaluation: Evaluation) -> list[Check]:
+    return [check for check in feature_checks(evaluation) if check.status in wording.BREACHED]
+
+
+def breaches(evaluation: Evaluation, state: str) -> list[tuple[Breach, Check | None]]:
+    """Worst first, each with this month's check if it was made."""
+    waiting = {(b.name, b.subject): b for b in evaluation.breaches if b.state == state}
+    checked: list[tuple[Breach, Check | None]] = [
+        (waiting.pop(key), check)
+        for check in wording.worst_first(evaluation.checks)
+        if (key := (check.name, check.subject)) in waiting
+    ]
+    return checked + [(breach, None) for breach in waiting.values()]
+
+
+def untested(evaluation: Evaluation) -> list[tuple[str, str]]:
+    """Each thing that has no verdict, and why. Those with one reason share a line."""
+    titles: dict[str, list[str]] = {}
+    for area in _ALWAYS_SHOWN[1:]:
+        if area not in evaluation.lights:
+            titles.setdefault(_why_absent(evaluation, area), []).append(wording.area_title(area))
+    unsettled = [c for c in evaluation.checks if c.status in ("insufficient", "not_due")]
+    features = [check for check in unsettled if check.name == "feature_psi"]
+    for check in unsettled:
+        if check.name != "feature_psi" or len(features) == 1:
+            titles.setdefault(check.why, []).append(wording.check_title(check))
+    if len(features) > 1:
+        reasons = {check.why for check in features}
+        why = reasons.pop() if len(reasons) == 1 else _("There is too little evidence to judge.")
+        titles.setdefault(why, []).append(_("PSI of {count} features").format(count=len(features)))
+    return [(listing(names), why) for why, names in titles.items()]
+
+
+def _why_absent(evaluation: Evaluation, area: Area) -> str:
+    if area != "stability" and evaluation.about.window_months is None:
+        return _("The model file names no outcome.")
+    if area == "stability" and evaluation.stability:
+        return _("No loans were scored this month.")
+    performance = evaluation.performance
+    if area == "calibration" and performance and performance.expected_bads is None:
+        return _("The score gives no probability of default.")
+    return _("This run left it out.")
