@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,18 +33,51 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
-def new_socket_folder(private: Path) -> Path:
-    """An empty folder inside one that no other user can enter, make beforehand or replace."""
-    if _FIT_FOR_A_SOCKET.fullmatch(str(private / "socket")) and all(
-        _keeps_its_entries(parent) for parent in private.parents
-    ):
-        outer = private
-    else:
-        # Not TMPDIR, which can be long. The name cannot be guessed, and mkdir fails if it exists.
-        outer = Path("/tmp", f"monitor-{os.urandom(12).hex()}")
-        outer.mkdir(mode=0o700)
-    (outer / "socket").mkdir(mode=0o700)
-    return outer / "socket"
+class SocketFolder:
+    """The socket's folder, inside one that no other user can enter, make beforehand or replace.
+
+    It is in the private folder where that will do, and otherwise in /tmp, found through a link.
+    """
+
+    def __init__(self, private: Path) -> None:
+        self._private = private
+        self._link = private / "socket.link"
+        # A copy of the home has a copy of the link: the name tells whose folder it leads to.
+        found = private.stat()
+        self._prefix = f"monitor-{found.st_dev:x}-{found.st_ino:x}-"
+
+    def make(self) -> Path:
+        outer = self._private
+        if not (
+            _FIT_FOR_A_SOCKET.fullmatch(str(outer / "socket"))
+            and all(_keeps_its_entries(parent) for parent in outer.parents)
+        ):
+            # Not TMPDIR, which can be long. No one can guess the name, and it must be new.
+            outer = Path("/tmp", self._prefix + os.urandom(12).hex())
+            self._link.symlink_to(outer)
+            outer.mkdir(mode=0o700)
+        (outer / "socket").mkdir(mode=0o700)
+        return outer / "socket"
+
+    def find(self) -> Path | None:
+        folder = (self._temporary() or self._private) / "socket"
+        return folder if folder.is_dir() else None
+
+    def remove(self) -> None:
+        for folder in (self._temporary(), self._private / "socket"):
+            if folder and folder.exists():
+                shutil.rmtree(folder)
+        self._link.unlink(missing_ok=True)
+
+    def _temporary(self) -> Path | None:
+        """Our folder in /tmp, unless it was cleared away and someone else now has its name."""
+        try:
+            outer = self._link.readlink()
+            found = outer.lstat()
+        except FileNotFoundError:
+            return None
+        closed = found.st_uid == os.geteuid() and not found.st_mode & 0o077
+        return outer if closed and outer.name.startswith(self._prefix) else None
 
 
 def _keeps_its_entries(folder: Path) -> bool:

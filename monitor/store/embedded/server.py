@@ -9,6 +9,7 @@ import os
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import time
 from contextlib import suppress
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.errors import MonitorError
-from monitor.store.embedded.files import is_held, lock_file, new_socket_folder, open_private
+from monitor.store.embedded.files import SocketFolder, is_held, lock_file, open_private
 from monitor.store.embedded.programs import ENVIRONMENT, Account, binaries, server_account
 
 ROLE = "monitor"
@@ -48,6 +49,7 @@ _SETTINGS = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
+_SSL_REQUEST = struct.pack("!II", 8, 80877103)  # The cheapest message that gets a reply.
 _LARGEST_LOG = 1_000_000
 _PATIENCE_SECONDS = 600  # Recovery, or the last checkpoint, of a large load on a slow disk.
 _POLL_SECONDS = 0.001
@@ -58,12 +60,20 @@ _children: list[subprocess.Popen[bytes]] = []
 
 class _PidFile(NamedTuple):
     pid: int
+    data: Path
     socket: Path
     ready: bool
 
     def answers(self) -> bool:
+        """Connecting is not proof: the socket of a killed server stays open for a moment."""
         with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(str(self.socket)) == 0
+            probe.settimeout(_PATIENCE_SECONDS)
+            try:
+                probe.connect(str(self.socket))
+                probe.sendall(_SSL_REQUEST)
+                return bool(probe.recv(1))
+            except (FileNotFoundError, ConnectionError):
+                return False
 
 
 class Server:
@@ -74,18 +84,18 @@ class Server:
         self._data = folder / "data"
         self._log = folder / "server.log"
         self._lock = folder / "server.lock"
-        self._socket_link = folder / "socket.link"
+        self._sockets = SocketFolder(folder)
 
     def ensure_started(self) -> Path:
         """Return the folder of the socket, once the server accepts connections."""
         with suppress(FileNotFoundError):
             if self._log.stat().st_size > _LARGEST_LOG:
                 os.truncate(self._log, 0)
-        sockets, state = self._socket_folder(), self._pid_file()
+        sockets, state = self._sockets.find(), self._pid_file()
         if is_held(self._lock):
             if sockets and state and state.ready and state.answers():
                 return sockets
-        elif state and state.socket.parent != sockets and self._is_postmaster(state.pid):
+        elif state and state.data == self._data and state.answers():
             raise MonitorError(
                 f"A PostgreSQL that was started by hand (process {state.pid}) is using "
                 f"{self._data}. Stop it, and try again."
@@ -99,16 +109,14 @@ class Server:
         asked = False
         while is_held(self._lock):
             if not asked and (state := self._pid_file()):
-                if self._is_postmaster(state.pid):
+                if _is_postgres(state.pid):
                     with suppress(ProcessLookupError):
                         os.kill(state.pid, signal.SIGINT)
                 elif state.answers():
                     return  # It runs in another container, whose process ids are not ours.
                 asked = True
             self._pause(deadline, "stop")
-        if sockets := self._socket_folder():
-            shutil.rmtree(sockets if sockets.parent == self.folder else sockets.parent)
-        self._socket_link.unlink(missing_ok=True)
+        self._sockets.remove()
         _children[:] = [child for child in _children if child.poll() is None]
 
     def _start(self) -> Path:
@@ -117,10 +125,7 @@ class Server:
             self._create(account)
         account.take(self._data)
         (self._data / "postmaster.pid").unlink(missing_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self.folder / "socket")
-        sockets = new_socket_folder(self.folder)
-        self._socket_link.symlink_to(sockets)
+        sockets = self._sockets.make()
         account.take(sockets)
         child = self._spawn(account, "postgres", "-k", str(sockets), *_options(_SETTINGS))
         _children.append(child)
@@ -170,38 +175,16 @@ class Server:
                 start_new_session=True,
             )
 
-    def _socket_folder(self) -> Path | None:
-        """The folder made for the socket, unless it is gone or its name has been taken since."""
-        try:
-            sockets = self._socket_link.readlink()
-            outer = sockets.parent.lstat()
-        except FileNotFoundError:
-            return None
-        # A copy of the home also copies the link, which then leads to the original's socket.
-        ours = outer.st_uid == os.geteuid() and not outer.st_mode & 0o077
-        return sockets if ours and sockets.is_dir() else None
-
     def _pid_file(self) -> _PidFile | None:
         """What the server says of itself. None until it has written all of it."""
         try:
             lines = os.fsdecode((self._data / "postmaster.pid").read_bytes()).split("\n")
             # Counted from the end, because the data folder's name may hold line breaks.
-            pid, _data, *_, _started, port, sockets, _address, _memory, status, _end = lines
+            pid, *data, _started, port, sockets, _address, _memory, status, _end = lines
             path = Path(sockets, f".s.PGSQL.{int(port)}")
-            return _PidFile(int(pid), path, status.strip() == "ready")
+            return _PidFile(int(pid), Path("\n".join(data)), path, status.strip() == "ready")
         except (FileNotFoundError, ValueError):
             return None
-
-    def _is_postmaster(self, pid: int) -> bool:
-        command = ["ps", "-ww", "-o", "command=", "-p", str(pid)]
-        if Path("/proc/self").exists():
-            try:
-                words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
-            except (FileNotFoundError, ProcessLookupError, PermissionError):
-                return False
-        else:
-            words = subprocess.run(command, capture_output=True).stdout.split()
-        return any(word.endswith(b"/postgres") for word in words)
 
     def _pause(self, deadline: float, verb: str) -> None:
         if time.monotonic() > deadline:
@@ -211,6 +194,18 @@ class Server:
     def _failure(self, what: str) -> MonitorError:
         ending = "\n".join(self._log.read_text(errors="replace").strip().splitlines()[-6:])
         return MonitorError(f"The embedded database {what}. Its log, {self._log}, ends:\n{ending}")
+
+
+def _is_postgres(pid: int) -> bool:
+    if Path("/proc/self").exists():
+        try:
+            command = Path(f"/proc/{pid}/cmdline").read_bytes()
+        except (FileNotFoundError, ProcessLookupError, PermissionError):
+            return False
+    else:
+        listing = ["/bin/ps", "-ww", "-o", "command=", "-p", str(pid)]
+        command = subprocess.run(listing, capture_output=True).stdout
+    return b"/bin/postgres" in command
 
 
 def _options(settings: dict[str, str]) -> list[str]:
