@@ -4,7 +4,7 @@ Loans have `id`, `date`, and one column for each of `Spec.fields`. Observations 
 the schema `OUTCOMES`. Blanks are nulls; numbers are finite; categories keep their raw spelling.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +47,19 @@ def months(dates: pa.Array) -> NDArray[np.datetime64]:
     encoded = pc.dictionary_encode(dates, null_encoding="encode")
     distinct = encoded.dictionary.to_numpy(zero_copy_only=False).astype("datetime64[M]")
     return np.asarray(distinct[encoded.indices.to_numpy()])
+
+
+def by_month(loans: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
+    """Dated loans, split by month, each month's in the order in which they came."""
+    numbers = months(loans["date"]).view(np.int64)
+    if (numbers[1:] < numbers[:-1]).any():
+        order = np.argsort(numbers, kind="stable")
+        loans, numbers = loans.take(order), numbers[order]
+    start = 0
+    while start < len(numbers):
+        end = int(np.searchsorted(numbers, numbers[start], "right"))
+        yield str(np.datetime64(int(numbers[start]), "M")), loans.slice(start, end - start)
+        start = end
 
 
 def spellings(texts: pa.Array) -> tuple[list[str], NDArray[np.int32]]:

@@ -1,0 +1,1 @@
+"""Pure functions from typed rows to a result. Nothing here knows a database, file or clock."""

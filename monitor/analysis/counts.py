@@ -1,0 +1,136 @@
+"""Counts that add up over batches."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from monitor.analysis.loans import Batch, Floats, Mask
+from monitor.rows import Hashes
+
+
+@dataclass(frozen=True)
+class Size:
+    """How many loans there are, and how much evidence they amount to."""
+
+    rows: int
+    weight: float
+    squares: float
+    lightest: float  # the weight of "one loan"
+    accounts: Hashes | None  # distinct, where accounts recur
+
+    @classmethod
+    def of(cls, batch: Batch, where: Mask | None = None) -> Self:
+        chosen = slice(None) if where is None else where
+        count = len(batch) if where is None else int(np.count_nonzero(where))
+        accounts = None if batch.accounts is None else _distinct(batch.accounts[chosen])
+        if batch.weight is None:
+            return cls(count, count, count, 1.0, accounts)
+        weights = batch.weight[chosen]
+        total, squares = float(weights.sum()), float(np.square(weights).sum())
+        return cls(count, total, squares, float(weights.min(initial=np.inf)), accounts)
+
+    @classmethod
+    def merge(cls, parts: Iterable[Self]) -> Self:
+        parts = list(parts)
+        accounts = [part.accounts for part in parts if part.accounts is not None]
+        return cls(
+            sum(part.rows for part in parts),
+            sum(part.weight for part in parts),
+            sum(part.squares for part in parts),
+            min(part.lightest for part in parts),
+            _distinct(np.concatenate(accounts)) if accounts else None,
+        )
+
+    @property
+    def independence(self) -> float:
+        """Accounts for each row: an account seen in three months counts once, not three times."""
+        return 1.0 if self.accounts is None or not self.rows else len(self.accounts) / self.rows
+
+    @property
+    def effective(self) -> float:
+        """Kish's effective sample size, rounded so that the scale of the weights cannot tip it."""
+        return round(self.weight**2 / self.squares * self.independence, 6) if self.rows else 0.0
+
+
+def _distinct(hashes: Hashes) -> Hashes:
+    ordered = np.sort(hashes)
+    return ordered[run_starts(ordered)]
+
+
+def run_starts(ordered: np.ndarray) -> np.ndarray:
+    """Where each run of equal values starts."""
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return np.flatnonzero(starts)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Distinct values in rising order, with the weight of each. It is exact: ties stay ties."""
+
+    values: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats | None, where: Mask | None = None) -> Self:
+        """Count the values, leaving out blanks."""
+        if where is not None:
+            values, weights = values[where], None if weights is None else weights[where]
+        if weights is not None:
+            present = ~np.isnan(values)
+            return cls._gather(values[present], weights[present])
+        ordered = np.sort(values)
+        ordered = ordered[: np.searchsorted(ordered, np.nan)]
+        starts = run_starts(ordered)
+        return cls(ordered[starts], np.diff(starts, append=len(ordered)).astype(np.float64))
+
+    @classmethod
+    def merge(cls, parts: Iterable[Self]) -> Self:
+        parts = list(parts)
+        if len(parts) == 1:
+            return parts[0]
+        return cls._gather(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+        )
+
+    @classmethod
+    def _gather(cls, values: Floats, weights: Floats) -> Self:
+        order = np.argsort(values, kind="stable")  # which merges sorted runs in linear time
+        ordered = values[order]
+        starts = run_starts(ordered)
+        return cls(ordered[starts], np.add.reduceat(weights[order], starts))
+
+    def without(self, values: Iterable[float]) -> "Distribution":
+        dropped = list(values)
+        if not dropped:
+            return self
+        kept = ~np.isin(self.values, dropped)
+        return Distribution(self.values[kept], self.weights[kept])
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.concatenate([[0.0], np.cumsum(self.weights)])
+
+    @property
+    def total(self) -> float:
+        return float(self._cumulative[-1])
+
+    @property
+    def mean(self) -> float:
+        return float((self.values * self.weights).sum() / self.total)
+
+    def share_up_to(self, values: Floats) -> Floats:
+        return self._cumulative[np.searchsorted(self.values, values, "right")] / self.total
+
+    def share_under(self, values: Floats) -> Floats:
+        return self._cumulative[np.searchsorted(self.values, values, "left")] / self.total
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """Observed values: for each share, the lowest value with that much at or under it."""
+        # The allowance keeps 0.3 × 10 from landing a hair above three loans.
+        reached = np.searchsorted(self._cumulative[1:], shares * self.total * (1 - 1e-12))
+        return self.values[reached]

@@ -1,0 +1,129 @@
+"""One month's evaluation: the parts of the analysis, put together."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import monitor
+from monitor.analysis import breaches, lights, performance, stability, terrain
+from monitor.analysis.counts import Size
+from monitor.analysis.launch import Launch
+from monitor.analysis.loans import Loans
+from monitor.analysis.matured import Matured
+from monitor.analysis.volume import volume
+from monitor.language import _, speaking
+from monitor.result import Evaluation
+from monitor.result.checks import Check, Summary
+from monitor.result.performance import Performance
+from monitor.result.record import Data, ModelFacts
+from monitor.spec import Spec
+
+PARTS = ("stability", "ranking", "calibration", "terrains", "ridges")
+TREND_MONTHS = 24
+LEAKY_KS = 0.75
+
+
+@dataclass(frozen=True)
+class Book:
+    """All that a run is given besides the baseline."""
+
+    month: str
+    loans: Loans  # scored in the month
+    cohorts: list[str]  # from `choose_cohorts`
+    matured: Loans  # scored in the cohorts, with outcomes
+    data: Data
+    earlier: Sequence[Summary] | None = None  # oldest first; None where runs are not stored
+
+
+def evaluate(launch: Launch, book: Book, parts: Collection[str] = PARTS) -> Evaluation:
+    with speaking(launch.spec.language):
+        return _evaluate(launch, book, parts)
+
+
+def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
+    spec, month = launch.spec, book.month
+    size = Size.merge(book.loans.map(Size.of))
+    ended = spec.lending_ended is not None and month > spec.lending_ended
+    checks: list[Check] = []
+
+    stable = None
+    if "stability" in parts:
+        stable, findings = (
+            stability.stability(launch, book.loans, size)
+            if size.rows
+            else stability.without_loans(launch, ended)
+        )
+        checks += lights.judge(findings, lights.STABILITY_ALPHA)
+
+    performed = None
+    if spec.outcome and {"ranking", "calibration"}.intersection(parts):
+        if book.cohorts:
+            now = Matured.count(book.matured, launch.score_bins)
+            performed, findings = performance.performance(launch, now, book.cohorts, parts)
+            checks += lights.judge(findings, lights.PERFORMANCE_ALPHA)
+        else:
+            checks += performance.not_matured(spec, month, parts)
+
+    if book.earlier is not None:
+        checks.append(volume(spec, month, size.weight, size.rows, book.earlier))
+
+    terrains = [
+        terrain.terrain(launch, x, y, book.loans, book.matured if book.cohorts else None)
+        for x, y in (terrain.pairs(launch) if "terrains" in parts else ())
+    ]
+    earlier = book.earlier or []
+    return Evaluation(
+        model=spec.name,
+        month=month,
+        status=lights.overall(checks, nothing_is_due=ended),
+        lights=lights.by_area(checks),
+        checks=checks,
+        breaches=breaches.follow(month, checks, earlier[-1] if earlier else None),
+        notes=_notes(launch, performed),
+        stability=stable,
+        performance=performed,
+        terrains=terrains,
+        trend=[run.point for run in earlier[1 - TREND_MONTHS :]],
+        data=book.data,
+        about=_about(spec),
+        baseline=launch.facts,
+        code_version=monitor.__version__,
+    )
+
+
+def _notes(launch: Launch, performed: Performance | None) -> list[str]:
+    if performed is None or performed.baseline.ks is None:
+        return []
+    notes = {
+        "development": [
+            _("The model was fitted on the baseline, so part of a fall from launch may be overfit.")
+        ],
+        "unknown": [
+            _(
+                "It is not known whether the model was fitted on the baseline. If it was, part of "
+                "a fall from launch may be overfit."
+            )
+        ],
+        "holdout": [],
+    }[launch.sample]
+    if performed.baseline.ks > LEAKY_KS:
+        note = _("A launch KS of {ks:.2f} is so high that it suggests leakage of the outcome.")
+        notes.append(note.format(ks=performed.baseline.ks))
+    return notes
+
+
+def _about(spec: Spec) -> ModelFacts:
+    return ModelFacts(
+        title=spec.title or spec.name,
+        owner=spec.owner,
+        tier=None if spec.tier is None else str(spec.tier),
+        kind=spec.kind,
+        language=spec.language,
+        limitations=list(spec.limitations),
+        score_column=getattr(spec.columns, spec.score_key),
+        score_unit="points" if spec.score_key == "score" else "pd",
+        higher_is_safer=spec.higher_is_safer,
+        weighted=spec.columns.weight is not None,
+        window_months=spec.outcome.window_months if spec.outcome else None,
+        pool_months=spec.outcome.pool_months if spec.outcome else None,
+        thresholds=spec.thresholds.model_dump(),
+    )

@@ -1,0 +1,149 @@
+"""From figures to lights. An alarm needs a change that is large and real; green needs evidence."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from monitor.language import _
+from monitor.result.checks import Area, Check, Level, Light, Status
+from monitor.spec.thresholds import Limits
+
+# On a book that does not change, at most 5% of runs may alarm. Ridges spend the other 2%.
+STABILITY_ALPHA = 0.015
+PERFORMANCE_ALPHA = 0.015
+GREEN_ALPHA = 0.10  # one-sided, against the red line
+MIN_TO_TEST = 10  # loans, or bads and goods: under this no large-sample test can be trusted
+MAX_POOL_MONTHS = 60
+
+_WORST_FIRST: tuple[Light, ...] = ("red", "amber", "insufficient", "green", "not_due")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    p_value: float | None  # against no change; None when there is too little to test
+    supports_green: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A figure and the evidence on it, before the number of tests is allowed for."""
+
+    name: str
+    area: Area
+    value: float
+    limits: Limits
+    fact: str  # the figure in words, as the start of a sentence
+    evidence: Evidence
+    subject: str | None = None
+    form: str = "{:.2f}"  # how a limit is written
+    floor: float | None = None  # amber below this, too
+    pooled: tuple[int, Callable[[float], Evidence]] | None = None  # months; evidence × a factor
+
+    @property
+    def crossed(self) -> tuple[Level, float] | None:
+        if self.value > self.limits.red:
+            return "red", self.limits.red
+        if self.value > self.limits.amber:
+            return "amber", self.limits.amber
+        if self.floor is not None and self.value < self.floor:
+            return "amber", self.floor
+        return None
+
+
+def untested(name: str, area: Area, status: Light, why: str, subject: str | None = None) -> Check:
+    return Check(name=name, subject=subject, area=area, status=status, why=why)
+
+
+def holm(p_values: Sequence[float], alpha: float) -> list[bool]:
+    """Which tests reject, holding the chance of any false rejection to `alpha`."""
+    rejected = [False] * len(p_values)
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        if p_values[index] > alpha / (len(p_values) - rank):
+            break
+        rejected[index] = True
+    return rejected
+
+
+def judge(family: Sequence[Finding | Check], alpha: float) -> list[Check]:
+    """Light a family of findings that share one allowance for false alarms."""
+    tested = {
+        index: item.evidence.p_value
+        for index, item in enumerate(family)
+        if isinstance(item, Finding) and item.evidence.p_value is not None
+    }
+    real = dict(zip(tested, holm(list(tested.values()), alpha), strict=True))
+    each = alpha / max(len(tested), 1)
+    return [
+        _light(item, real.get(index, False), each) if isinstance(item, Finding) else item
+        for index, item in enumerate(family)
+    ]
+
+
+def _light(finding: Finding, significant: bool, alpha: float) -> Check:
+    status: Light
+    level, limit = finding.crossed or (None, finding.limits.amber)
+    if level and significant:
+        status = level
+        why = (
+            _("{fact}, past the red line of {limit} and beyond chance.")
+            if level == "red"
+            else _("{fact}, past the amber line of {limit} and beyond chance.")
+        )
+    elif level:
+        status = "insufficient"
+        why = _("{fact}, past the line of {limit}, but chance could explain it; {cure}.")
+    elif finding.evidence.supports_green:
+        status, why = "green", _("{fact}, within the amber line of {limit}.")
+    else:
+        status = "insufficient"
+        why = _("{fact}, but the sample is too small to show that all is well; {cure}.")
+    cure = _cure(finding, alpha) if status == "insufficient" else ""
+    return Check(
+        name=finding.name,
+        subject=finding.subject,
+        area=finding.area,
+        value=finding.value,
+        status=status,
+        why=why.format(fact=finding.fact, limit=finding.form.format(limit), cure=cure),
+        p_value=finding.evidence.p_value,
+        amber=finding.limits.amber,
+        red=finding.limits.red,
+    )
+
+
+def _cure(finding: Finding, alpha: float) -> str:
+    """What would settle it, if the figure stayed as it is."""
+    if finding.pooled is None:
+        return _("more loans would settle it")
+    months, evidence_with = finding.pooled
+    for more in range(months + 1, MAX_POOL_MONTHS + 1):
+        evidence = evidence_with(more / months)
+        real = evidence.p_value is not None and evidence.p_value <= alpha
+        if real if finding.crossed else evidence.supports_green:
+            return _("about {months} pooled months would settle it").format(months=more)
+    return _("even {months} pooled months would not settle it").format(months=MAX_POOL_MONTHS)
+
+
+def worst(lights: Iterable[Light]) -> Light:
+    return min(lights, key=_WORST_FIRST.index, default="not_due")
+
+
+def _weight(check: Check) -> Light:
+    """An undecided feature, volume or ridge check does not hold back the whole run."""
+    minor = check.subject is not None or check.name in ("volume", "ridge")
+    return "not_due" if minor and check.status == "insufficient" else check.status
+
+
+def by_area(checks: Sequence[Check]) -> dict[Area, Light]:
+    areas = dict.fromkeys(check.area for check in checks)
+    decided = {area: worst(_weight(c) for c in checks if c.area == area) for area in areas}
+    return {
+        area: worst(c.status for c in checks if c.area == area) if light == "not_due" else light
+        for area, light in decided.items()
+    }
+
+
+def overall(checks: Sequence[Check], nothing_is_due: bool) -> Status:
+    light = worst(map(_weight, checks))
+    if light == "not_due":
+        return "green" if nothing_is_due else "insufficient"
+    return light

@@ -1,0 +1,173 @@
+"""From statuses, and the days on which they were seen, to what each loan was within its window."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from monitor import rows
+from monitor.analysis.counts import run_starts
+from monitor.analysis.loans import Label
+from monitor.errors import InputError
+from monitor.rows import NO_DAY
+from monitor.spec import Spec
+from monitor.spec.outcome import Meaning, Outcome
+
+GRACE_DAYS = 45  # a monthly export may first show a bad this long after the window has closed
+NEVER = np.iinfo(np.int32).max
+NO_STATUS = -1
+
+Days = NDArray[np.int32]
+
+
+class Sightings:
+    """All that was seen of each loan. Add observations in the order in which they were loaded."""
+
+    def __init__(self, spec: Spec, observations: Iterable[pa.RecordBatch] = ()) -> None:
+        self._spec = spec
+        self._parts: list[tuple[np.ndarray, ...]] = []
+        self._seen: _Seen | None = None
+        for batch in observations:
+            self.add(batch)
+
+    def add(self, observations: pa.RecordBatch) -> None:
+        outcome = self._spec.outcome
+        if outcome is None or observations.num_rows == 0:
+            return
+        statuses, index = rows.spellings(observations["status"])
+        self._seen = None
+        self._parts.append(
+            (
+                rows.loan_keys(observations, self._spec.recurring),
+                np.array([_meaning(outcome, status) for status in statuses], np.int8)[index],
+                rows.days(observations["as_of"]),
+                rows.days(observations["bad_date"]),
+            )
+        )
+
+    def label(self, loans: pa.RecordBatch) -> pa.RecordBatch:
+        """The loans, with an `outcome` column of `Label`s."""
+        labels = np.full(loans.num_rows, Label.UNKNOWN, np.int8)
+        outcome = self._spec.outcome
+        if outcome and self._parts:
+            at, found = self._find(rows.loan_keys(loans, self._spec.recurring))
+            seen = self._summary()
+            labels = np.where(found, _label(self._spec, outcome, seen, at, loans["date"]), labels)
+        column = pa.Array.from_buffers(pa.int8(), len(labels), [None, pa.py_buffer(labels)])
+        return loans.append_column("outcome", column)
+
+    def unmatched(self, loan_keys: Iterable[rows.Hashes]) -> int:
+        """How many observations belong to none of these loans."""
+        if not self._parts:
+            return 0
+        left = self._summary().observations.copy()
+        for keys in loan_keys:
+            at, found = self._find(keys)
+            left[at[found]] = 0
+        return int(left.sum())
+
+    def _summary(self) -> "_Seen":
+        if self._seen is None:
+            self._parts = [tuple(map(np.concatenate, zip(*self._parts, strict=True)))]
+            self._seen = _Seen(*self._parts[0])
+        return self._seen
+
+    def _find(self, keys: rows.Hashes) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        known = self._summary().keys
+        order = np.argsort(keys)  # a search in order stays in the processor's cache
+        at = np.empty(len(keys), np.intp)
+        at[order] = np.minimum(np.searchsorted(known, keys[order]), len(known) - 1)
+        return at, known[at] == keys
+
+
+def _meaning(outcome: Outcome, status: str) -> int:
+    meaning = outcome.meaning(status) if status else NO_STATUS
+    if meaning is None:
+        raise InputError(
+            f"Stored outcomes have the status {status!r}, which the model file does not list. "
+            "Add it to bad, good, closed or indeterminate under [outcome]."
+        )
+    return meaning
+
+
+class _Seen:
+    """For each loan, the few facts about its observations that the rules ask for."""
+
+    def __init__(self, keys: rows.Hashes, meanings: np.ndarray, as_of: Days, bad_day: Days) -> None:
+        order = np.argsort(keys)
+        starts = run_starts(keys[order])
+        self.observations = np.diff(starts, append=len(keys))
+        several = len(starts) < len(keys)
+        if several:
+            order = _standing_in_order(keys, as_of)
+            starts = run_starts(keys[order])
+        meanings, as_of, bad_day = meanings[order], as_of[order], bad_day[order]
+
+        def each(reduce: np.ufunc, values: np.ndarray) -> np.ndarray:
+            return reduce.reduceat(values, starts) if several else values
+
+        latest = np.append(starts[1:], len(order)) - 1
+        self.keys = keys[order[starts]]
+        self.meaning, self.as_of = meanings[latest], as_of[latest]
+        # A cure may blank the bad date, and must not erase it.
+        dated = each(np.maximum, np.where(bad_day != NO_DAY, np.arange(len(order)), -1))
+        self.bad_day = np.where(dated >= 0, bad_day[dated], NO_DAY)
+        bad = (meanings == Meaning.BAD.value) & (as_of != NO_DAY)
+        self.first_bad = each(np.minimum, np.where(bad, as_of, NEVER))
+        self.last_good = each(np.maximum, np.where(meanings == Meaning.GOOD.value, as_of, NO_DAY))
+        self.closed = each(np.logical_or, meanings == Meaning.CLOSED.value)
+
+
+def _standing_in_order(keys: rows.Hashes, as_of: Days) -> NDArray[np.intp]:
+    """The observations that no later load corrected, by loan, with each loan's latest last."""
+    order = np.lexsort((as_of, keys))
+    key, day = keys[order], as_of[order]
+    corrected = np.append((key[1:] == key[:-1]) & (day[1:] == day[:-1]), False)
+    standing = np.sort(order[~corrected])
+    standing = standing[np.argsort(keys[standing], kind="stable")]
+    # One with no as-of is as recent as any that was loaded before it. The loan's number goes in
+    # the high bits, so that one running maximum serves all loans.
+    key = keys[standing]
+    loan = np.cumsum(np.append(False, key[1:] != key[:-1]), dtype=np.int64)
+    recency = (loan << 33) + as_of[standing]
+    recency = np.where(as_of[standing] == NO_DAY, np.maximum.accumulate(recency), recency)
+    return standing[np.argsort(recency, kind="stable")]
+
+
+def _label(
+    spec: Spec, outcome: Outcome, seen: _Seen, at: NDArray[np.intp], dates: pa.Array
+) -> NDArray[np.int8]:
+    meaning = seen.meaning[at]
+    by_meaning = [Label.BAD, Label.GOOD, Label.GOOD, Label.INDETERMINATE, Label.UNKNOWN]
+    final = np.array(by_meaning, np.int8)[meaning]
+    if outcome.window_months == 0 or dates.null_count:
+        return final
+
+    month, closes = rows.months(dates), _window_closes(dates, outcome.window_months)
+    bad_day, as_of = seen.bad_day[at], seen.as_of[at]
+    # An account that is scored again may still carry the date of an earlier default.
+    dated = bad_day >= _day_number(month) if spec.recurring else bad_day != NO_DAY
+    seen_bad = final == Label.BAD if outcome.is_flag else seen.first_bad[at] <= closes + GRACE_DAYS
+    fresh = (as_of >= closes) | (as_of == NO_DAY)
+    rules = [
+        (dated & (bad_day <= closes), Label.BAD),
+        (dated, Label.GOOD),
+        (seen_bad, Label.BAD),
+        (seen.closed[at] | (seen.last_good[at] >= closes), Label.GOOD),
+        ((final == Label.INDETERMINATE) & fresh, Label.INDETERMINATE),
+    ]
+    holds, labels = zip(*rules, strict=True)
+    return np.select(holds, labels, Label.UNKNOWN).astype(np.int8)
+
+
+def _window_closes(dates: pa.Array, window_months: int) -> NDArray[np.int64]:
+    """The same day of the month that many months on, or that month's last day."""
+    month = rows.months(dates)
+    into_month = rows.days(dates) - _day_number(month)
+    last_day = _day_number(month + window_months + 1) - 1
+    return np.minimum(_day_number(month + window_months) + into_month, last_day)
+
+
+def _day_number(months: NDArray[np.datetime64]) -> NDArray[np.int64]:
+    return months.astype("datetime64[D]").view(np.int64)

@@ -1,0 +1,183 @@
+"""Whether the model still ranks and predicts, on cohorts whose outcome window has closed."""
+
+from collections.abc import Collection
+
+from monitor import months
+from monitor.analysis import ranking
+from monitor.analysis.launch import Launch
+from monitor.analysis.lights import Evidence, Finding, untested
+from monitor.analysis.matured import Matured, describe
+from monitor.analysis.ranking import Estimate
+from monitor.analysis.rates import calibration_evidence
+from monitor.language import _
+from monitor.result.checks import Area, Check, Light
+from monitor.result.performance import Performance
+from monitor.spec import Spec
+
+_AREAS: dict[str, Area] = {
+    "ks_drop": "ranking",
+    "gini_drop": "ranking",
+    "calibration": "calibration",
+}
+
+
+def choose_cohorts(
+    spec: Spec, month: str, with_loans: Collection[str], in_baseline: Collection[str]
+) -> list[str]:
+    """The cohorts to judge. Those inside the baseline are only shown when there are no others."""
+    due = [cohort for cohort in spec.cohorts(month) if cohort in with_loans]
+    return [cohort for cohort in due if cohort not in in_baseline] or due
+
+
+def _names(spec: Spec, parts: Collection[str]) -> list[str]:
+    asked = [name for name, area in _AREAS.items() if area in parts]
+    return [name for name in asked if spec.has_pd or name != "calibration"]
+
+
+def not_matured(spec: Spec, month: str, parts: Collection[str]) -> list[Check]:
+    why = _("No cohort has matured: there are no loans from {months}.").format(
+        months=months.span(spec.cohorts(month))
+    )
+    checks = [untested(name, _AREAS[name], "not_due", why) for name in _names(spec, parts)]
+    return [*checks, untested("outcome_coverage", "data", "not_due", why)]
+
+
+def performance(
+    launch: Launch, now: Matured, cohorts: list[str], parts: Collection[str]
+) -> tuple[Performance, list[Finding | Check]]:
+    spec, cells = launch.spec, launch.score_bins.cells
+    codes = [c for c in range(len(cells)) if now.bands[0, c] or launch.matured.bands[0, c]]
+    bands = {code: cells[code].label for code in (codes if spec.higher_is_safer else codes[::-1])}
+    result = Performance(
+        **dict(describe(now, bands, spec.has_pd)),
+        cohorts=cohorts,
+        baseline=describe(launch.matured, bands, spec.has_pd),
+    )
+    findings = [
+        _calibration(spec, now, result)
+        if name == "calibration"
+        else _drop(name, launch, now, cohorts)
+        for name in _names(spec, parts)
+    ]
+    coverage = _coverage(launch, now)
+    if coverage.status != "green":
+        findings = [_withheld(finding, coverage.why) for finding in findings]
+    return result, [*findings, coverage]
+
+
+def _withheld(finding: Finding | Check, why: str) -> Check:
+    if isinstance(finding, Check) and finding.status == "not_due":
+        return finding
+    return Check(
+        name=finding.name, area=finding.area, value=finding.value, status="insufficient", why=why
+    )
+
+
+def _coverage(launch: Launch, now: Matured) -> Check:
+    share = now.unknown / now.scored if now.scored else None
+    status: Light = "insufficient"
+    if now.is_covered(launch.matured.bad_rate):
+        status, why = "green", _("{share:.1%} of the matured loans have an unknown outcome.")
+    elif now.unknown:
+        why = _(
+            "{share:.1%} of the matured loans have an unknown outcome, enough to hide many bads; "
+            "load their statuses, as seen after the window closed."
+        )
+    else:
+        why = _("No matured loan has both a score and a good or bad outcome.")
+    return Check(
+        name="outcome_coverage",
+        area="data",
+        value=share,
+        status=status,
+        why=why.format(share=share),
+    )
+
+
+def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Finding | Check:
+    before = launch.matured
+    obstacles: list[tuple[bool, Light, str]] = [
+        (
+            set(cohorts) <= set(launch.months),
+            "not_due",
+            _("These cohorts are inside the baseline, so they are not judged against it."),
+        ),
+        (
+            launch.outcomes == "open",
+            "not_due",
+            _("The baseline's own outcomes are not yet complete."),
+        ),
+        (
+            not before.can_rank or before.auc.value <= 0.5,
+            "insufficient",
+            _("The baseline has too few known goods and bads to show any separation."),
+        ),
+        (
+            not now.can_rank,
+            "insufficient",
+            _("Ranking needs both goods and bads, and these cohorts do not have both."),
+        ),
+    ]
+    for holds, status, why in obstacles:
+        if holds:
+            return untested(name, "ranking", status, why)
+
+    def measure(matured: Matured) -> tuple[float, Estimate]:
+        gini = ranking.gini(matured.auc)
+        return matured.ks if name == "ks_drop" else (gini.value, gini)
+
+    (at_launch, launch_estimate), (value, estimate) = measure(before), measure(now)
+    limits, fall = getattr(launch.spec.thresholds, name), 1 - value / at_launch
+    fact = (
+        _("{measure} is {value:.3f} against {launch:.3f} at launch, a fall of {change:.0%}")
+        if fall > 0
+        else _("{measure} is {value:.3f} against {launch:.3f} at launch, with no fall")
+    )
+    measure_name = "KS" if name == "ks_drop" else _("Gini")
+
+    def evidence_with(factor: float) -> Evidence:
+        return ranking.drop_evidence(launch_estimate, estimate.times(factor), limits.red)
+
+    return Finding(
+        name=name,
+        area="ranking",
+        value=fall,
+        limits=limits,
+        fact=fact.format(measure=measure_name, value=value, launch=at_launch, change=fall),
+        form="{:.0%}",
+        evidence=evidence_with(1),
+        pooled=(len(cohorts), evidence_with),
+    )
+
+
+def _calibration(spec: Spec, now: Matured, result: Performance) -> Finding | Check:
+    ratio, rate, limits = result.calibration, result.bad_rate, spec.thresholds.calibration
+    if ratio is None or rate is None:
+        why = _("The model expects no bads among these loans, so there is no ratio to judge.")
+        return untested("calibration", "calibration", "insufficient", why)
+    fact = _("There were {bads:,.0f} bads where {expected:,.1f} were expected, {ratio:.2f} times")
+    if result.baseline.calibration is not None:
+        fact = _(
+            "There were {bads:,.0f} bads where {expected:,.1f} were expected, {ratio:.2f} times "
+            "({launch:.2f} at launch)"
+        )
+    mean_pd = now.expected_bads / now.size.weight
+
+    def evidence_with(factor: float) -> Evidence:
+        return calibration_evidence(rate, mean_pd, now.trials * factor, limits.red)
+
+    return Finding(
+        name="calibration",
+        area="calibration",
+        value=ratio,
+        limits=limits,
+        floor=limits.cautious,
+        fact=fact.format(
+            bads=result.bads,
+            expected=now.expected_bads,
+            ratio=ratio,
+            launch=result.baseline.calibration,
+        ),
+        evidence=evidence_with(1),
+        pooled=(len(result.cohorts), evidence_with),
+    )

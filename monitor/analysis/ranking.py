@@ -1,0 +1,140 @@
+"""How well a score separates bads from goods: AUC and KS, exactly, with their sampling errors."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from monitor.analysis.counts import Distribution
+from monitor.analysis.lights import GREEN_ALPHA, MIN_TO_TEST, Evidence
+from monitor.analysis.loans import Floats
+from monitor.result.performance import Curve
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measure of separation. Its variance is each side's spread over that side's size."""
+
+    value: float
+    bad_spread: float
+    good_spread: float
+    bads: float  # effective sizes
+    goods: float
+    optimism: float = 0.0  # the value is too high by this times (1/bads + 1/goods) ^ (2/3)
+
+    @property
+    def variance(self) -> float:
+        return self.bad_spread / self.bads + self.good_spread / self.goods
+
+    @property
+    def bias(self) -> float:
+        return float(self.optimism * (1 / self.bads + 1 / self.goods) ** (2 / 3))
+
+    def times(self, factor: float) -> Self:
+        """The same, from a sample that is `factor` times as large."""
+        return replace(self, bads=self.bads * factor, goods=self.goods * factor)
+
+
+def auc(goods: Distribution, bads: Distribution, sizes: tuple[float, float]) -> Estimate:
+    """With DeLong's variance. Higher values are riskier; `sizes` are the goods' and the bads'."""
+    outranked = (goods.share_under(bads.values) + goods.share_up_to(bads.values)) / 2
+    outranking = 1 - (bads.share_under(goods.values) + bads.share_up_to(goods.values)) / 2
+    area = float((outranked * bads.weights).sum() / bads.total)
+
+    def spread(places: Floats, side: Distribution, size: float) -> float:
+        squares = float((np.square(places - area) * side.weights).sum() / side.total)
+        return squares * size / (size - 1) if size > 1 else 0.25  # the most that it can be
+
+    good_size, bad_size = sizes
+    return Estimate(
+        area,
+        spread(outranked, bads, bad_size),
+        spread(outranking, goods, good_size),
+        bad_size,
+        good_size,
+    )
+
+
+def gini(area: Estimate) -> Estimate:
+    return replace(
+        area,
+        value=2 * area.value - 1,
+        bad_spread=4 * area.bad_spread,
+        good_spread=4 * area.good_spread,
+    )
+
+
+def _gaps(goods: Distribution, bads: Distribution) -> tuple[Floats, Floats]:
+    """Shares of goods and of bads at or over each bad's risk, then of those strictly over it."""
+    at = bads.values
+    return (
+        1 - np.concatenate([goods.share_under(at), goods.share_up_to(at)]),
+        1 - np.concatenate([bads.share_under(at), bads.share_up_to(at)]),
+    )
+
+
+def ks(
+    goods: Distribution, bads: Distribution, sizes: tuple[float, float]
+) -> tuple[float, Estimate]:
+    """The plain KS, and the estimate to test: the widest gap in the direction that is right."""
+    good_share, bad_share = _gaps(goods, bads)
+    gaps = bad_share - good_share
+    widest = int(gaps.argmax())
+    gap, bad, good = float(gaps[widest]), float(bad_share[widest]), float(good_share[widest])
+    estimate = Estimate(gap, bad * (1 - bad), good * (1 - good), sizes[1], sizes[0], _optimism(gap))
+    return float(np.abs(gaps).max()), estimate
+
+
+def _optimism(gap: float) -> float:
+    """The highest of many noisy gaps is too high, and more so where the peak is flat.
+
+    Near its peak the gap is a parabola plus Brownian noise, whose maximum has a mean of about
+    curvature ^ (-1/3) × size ^ (-2/3). The curvature is that of two normal scores with this KS.
+    """
+    half_distance = float(ndtri((1 + min(max(gap, 0.1), 0.99)) / 2))
+    density = math.exp(-(half_distance**2) / 2) / math.sqrt(2 * math.pi)
+    return float((half_distance / density) ** (-1 / 3))
+
+
+def curve(goods: Distribution, bads: Distribution) -> Curve:
+    steps = np.linspace(0, 1, 50)
+    good_share, bad_share = _gaps(goods, bads)
+    cuts = np.concatenate([goods.quantiles(steps), bads.quantiles(steps)])
+    widest = int(np.abs(bad_share - good_share).argmax())
+    good = np.append(1 - goods.share_under(cuts), [0, good_share[widest]])
+    bad = np.append(1 - bads.share_under(cuts), [0, bad_share[widest]])
+    loans = (good * goods.total + bad * bads.total) / (goods.total + bads.total)
+    firsts = np.unique(loans, return_index=True)[1]
+    loans, good, bad = (shares[firsts].round(5) for shares in (loans, good, bad))
+    return Curve(loans=loans.tolist(), goods=good.tolist(), bads=bad.tolist())
+
+
+def drop_evidence(launch: Estimate, now: Estimate, red: float) -> Evidence:
+    """Whether separation has fallen at all, and whether a fall of `red` is ruled out."""
+    if min(launch.bads, launch.goods, now.bads, now.goods) < MIN_TO_TEST:
+        return Evidence(None, supports_green=False)
+    # A few bads that happen to lie close together must not pass for precision.
+    variance = (
+        replace(
+            now,
+            bad_spread=max(now.bad_spread, launch.bad_spread),
+            good_spread=max(now.good_spread, launch.good_spread),
+        ).variance
+        + 1e-12
+    )
+    # Ties shrink the bias by an unknown amount, so it only ever counts against a conclusion.
+    fall = launch.value - now.value - max(launch.bias - now.bias, 0)
+    kept = 1 - red
+    margin = now.value - kept * launch.value - max(now.bias - kept * launch.bias, 0)
+    return Evidence(
+        float(ndtr(-fall / math.sqrt(variance + launch.variance))),
+        bool(ndtr(-margin / math.sqrt(variance + kept**2 * launch.variance)) < GREEN_ALPHA),
+    )
+
+
+def runs_backwards(area: Estimate) -> bool:
+    """Whether the AUC is under a half by more than chance, at 1%."""
+    chance = math.sqrt((area.bads + area.goods + 1) / (12 * area.bads * area.goods))
+    return bool(ndtr((area.value - 0.5) / chance) < 0.01)

@@ -1,0 +1,165 @@
+"""The Python API: fit a baseline once, then evaluate any month against it, with no database."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import pyarrow as pa
+
+from monitor import clock, intake, months, rows
+from monitor.analysis.evaluate import PARTS, Book, evaluate
+from monitor.analysis.launch import Launch
+from monitor.analysis.loans import LocalLoans
+from monitor.analysis.outcomes import Sightings
+from monitor.analysis.performance import choose_cohorts
+from monitor.errors import InputError
+from monitor.output import write_file
+from monitor.result import Evaluation
+from monitor.result.checks import Status
+from monitor.result.record import Data, LeftOut, SampleKind
+from monitor.spec import Spec
+from monitor.spool import Spool
+
+Table = Any  # a pandas, Polars or Arrow table, or the path of a file
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """One month's result. `evaluation` has every figure as a typed attribute."""
+
+    evaluation: Evaluation
+
+    @property
+    def status(self) -> Status:
+        return self.evaluation.status
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.evaluation.to_dict()
+
+    def to_pdf(self, path: str | Path) -> Path:
+        from monitor.report import pdf
+
+        return write_file(Path(path), pdf.render(self.evaluation))
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.evaluation.model} for {self.evaluation.month}: {self.status}>"
+
+    def _repr_html_(self) -> str:
+        from monitor.report import html
+
+        return html.notebook(self.evaluation)
+
+
+@dataclass(frozen=True, repr=False)
+class Baseline:
+    """The launch sample, frozen. Make one with `Baseline.fit`."""
+
+    launch: Launch
+
+    @classmethod
+    def fit(
+        cls,
+        spec: Spec,
+        launch: Table,
+        *,
+        as_of: date | str | None = None,
+        sample: SampleKind = "unknown",
+    ) -> Self:
+        """`sample` says whether the model was fitted on these loans ("development") or not."""
+        if sample not in get_args(SampleKind):
+            raise InputError(f'sample must be "development" or "holdout", not {sample!r}.')
+        today = clock.today(spec)
+        delivery = intake.read_loans(spec, launch, as_of=_day(as_of), today=today, baseline=True)
+        sightings = Sightings(spec)
+        loans = Spool(_loans_of(delivery, sightings))
+        keys = frozenset(field.key for field in delivery.fields)
+        fitted = Launch(spec, LocalLoans(spec, Spool(map(sightings.label, loans)), keys), sample)
+        fitted.refuse_if_unfit(delivery.name)
+        return cls(fitted)
+
+    def evaluate(
+        self,
+        loans: Table,
+        month: str | None = None,
+        *,
+        outcomes: Table | None = None,
+        as_of: date | str | None = None,
+        only: Collection[str] | None = None,
+    ) -> Result:
+        """Evaluate `month`, by default the latest finished one that has loans.
+
+        `loans` should also hold the earlier cohorts whose outcomes are due. `as_of` is the day on
+        which the statuses were seen. `only` names the parts to compute.
+        """
+        spec, parts, today = self.launch.spec, _parts(only), clock.today(self.launch.spec)
+        wanted = None if month is None else {months.parse(month), *spec.cohorts(month)}
+        deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
+        sightings, held, keys = Sightings(spec), Spool(), []
+        counts: Counter[str] = Counter()
+        for batch in _loans_of(deliveries[0], sightings):
+            if outcomes is not None:
+                keys.append(rows.loan_keys(batch, spec.recurring))
+            for scored_in, part in rows.by_month(batch):
+                counts[scored_in] += part.num_rows
+                if wanted is None or scored_in in wanted:
+                    held.add(part)
+        if outcomes is not None:
+            deliveries.append(intake.read_outcomes(spec, outcomes, as_of=_day(as_of), today=today))
+            for chunk in deliveries[1]:
+                sightings.add(chunk.outcomes)
+
+        month = month or months.latest_finished(counts, today, deliveries[0].name)
+        cohorts = choose_cohorts(spec, month, counts, self.launch.months)
+        fields = frozenset(field.key for field in deliveries[0].fields)
+        receipt = deliveries[0].receipt
+        left_out: dict[LeftOut, int] = {
+            "other_months": counts.total() - counts[month],
+            "duplicate": receipt.duplicates,
+        }
+        data = Data(
+            received=receipt.rows,
+            used=counts[month],
+            left_out={reason: count for reason, count in left_out.items() if count},
+            receipts=[delivery.receipt for delivery in deliveries],
+            unmatched_outcomes=0 if outcomes is None else sightings.unmatched(keys),
+        )
+        book = Book(
+            month,
+            LocalLoans(spec, Spool(_scored_in([month], held)), fields),
+            cohorts,
+            LocalLoans(spec, Spool(map(sightings.label, _scored_in(cohorts, held))), fields),
+            data,
+        )
+        return Result(evaluate(self.launch, book, parts))
+
+    def __repr__(self) -> str:
+        return f"<Baseline of {self.launch.spec.name}: {self.launch.size.rows:,} loans>"
+
+
+def _loans_of(delivery: intake.Delivery, sightings: Sightings) -> Iterator[pa.RecordBatch]:
+    """The delivery's loans. Its outcomes go to `sightings` on the way."""
+    for chunk in delivery:
+        if chunk.outcomes is not None:
+            sightings.add(chunk.outcomes)
+        if chunk.loans is not None:
+            yield chunk.loans
+
+
+def _scored_in(chosen: Collection[str], held: Spool) -> Iterator[pa.RecordBatch]:
+    return (part for part in held if months.of(part["date"][0].as_py()) in chosen)
+
+
+def _parts(only: Collection[str] | None) -> Collection[str]:
+    parts = PARTS if only is None else [only] if isinstance(only, str) else only
+    if not parts or not set(parts) <= set(PARTS):
+        raise InputError(f"only={only!r}: choose one or more of {', '.join(PARTS)}.")
+    return parts
+
+
+def _day(day: date | str | None) -> date | None:
+    if isinstance(day, str):
+        return months.parse_day(day)
+    return day.date() if isinstance(day, datetime) else day
