@@ -74,7 +74,7 @@ def features(evaluation: Evaluation) -> str | None:
 
 def ranking(evaluation: Evaluation) -> str | None:
     now = evaluation.performance
-    if now is None or now.ks is None:
+    if now is None or now.ks is None or "ranking" not in evaluation.lights:
         return None
     if evaluation.lights.get("ranking") in wording.BREACHED:
         return _("The model separates goods from bads less well than at launch")
@@ -84,7 +84,7 @@ def ranking(evaluation: Evaluation) -> str | None:
         return _("KS is {ks}, with no launch figure to hold it against").format(
             ks=number(now.ks, 3)
         )
-    return _("KS is {ks} against {launch} at launch, but the evidence is too thin to judge").format(
+    return _("KS is {ks} against {launch} at launch, which cannot be judged yet").format(
         ks=number(now.ks, 3), launch=number(now.baseline.ks, 3)
     )
 
@@ -111,14 +111,14 @@ def _clearly_reversed(riskier: Band, safer: Band) -> bool:
 
 def calibration(evaluation: Evaluation) -> str | None:
     now = evaluation.performance
-    if now is None or now.calibration is None:
+    if now is None or now.calibration is None or "calibration" not in evaluation.lights:
         return None
     counts = {"bads": number(now.bads), "expected": number(now.expected_bads)}
     light = evaluation.lights.get("calibration")
     if light == "green":
         return _("Bads are within limits: {bads} against {expected} expected").format(**counts)
     if light not in wording.BREACHED:
-        return _("Bads are {bads} against {expected} expected, on too little evidence").format(
+        return _("Bads are {bads} against {expected} expected, which cannot be judged yet").format(
             **counts
         )
     if now.calibration > 1:
@@ -134,7 +134,7 @@ def terrains(evaluation: Evaluation) -> str | None:
 
 
 def sign_off(evaluation: Evaluation) -> str:
-    return _("The committee’s decision on {month}").format(month=evaluation.month)
+    return _("The committee’s decision on the model")
 
 
 def methods(evaluation: Evaluation) -> str:

@@ -9,6 +9,7 @@ from monitor.result import Evaluation
 from monitor.result.checks import Area, Breach, Check, Light
 
 _ALWAYS_SHOWN: tuple[Area, ...] = ("data", "stability", "ranking", "calibration")
+_FEATURES_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,11 @@ def _row(evaluation: Evaluation, area: Area) -> AreaRow:
     loans = wording.month_loans(evaluation) if this_month else wording.cohort_loans(evaluation)
     figures: tuple[str, ...] = ()
     if area == "data":
-        aside = _("{share} of outcomes unknown").format(share=percent(unknown_share(evaluation)))
+        coverage = wording.find_check(evaluation, "outcome_coverage")
+        unknown = coverage.value if coverage else None
+        aside = _("{share} of outcomes unknown").format(share=percent(unknown))
         used = number(evaluation.data.used)
-        figures = ("loans", _("rows used"), used, aside if now and now.loans + now.unknown else "")
+        figures = ("loans", _("rows used"), used, "" if unknown is None else aside)
     elif area == "stability" and stability and stability.score.psi is not None:
         aside = _("{count} of {total} features in breach").format(
             count=len(shifted_features(evaluation)), total=len(stability.features)
@@ -60,11 +63,6 @@ def _at_launch(name: str, value: float | None) -> str:
     return _("{value} at launch").format(value=wording.value_text(name, value))
 
 
-def unknown_share(evaluation: Evaluation) -> float | None:
-    check = wording.find_check(evaluation, "outcome_coverage")
-    return check.value if check else None
-
-
 def feature_checks(evaluation: Evaluation) -> list[Check]:
     return wording.worst_first(check for check in evaluation.checks if check.name == "feature_psi")
 
@@ -82,6 +80,15 @@ def breaches(evaluation: Evaluation, state: str) -> list[tuple[Breach, Check | N
         if (key := (check.name, check.subject)) in waiting
     ]
     return checked + [(breach, None) for breach in waiting.values()]
+
+
+def listed_checks(evaluation: Evaluation) -> list[tuple[Check, Breach | None]]:
+    """Every check on the whole book, and the worst few features that have a breach."""
+    tracked = {(breach.name, breach.subject): breach for breach in evaluation.breaches}
+    features = [c for c in feature_checks(evaluation) if (c.name, c.subject) in tracked]
+    others = [check for check in evaluation.checks if check.name != "feature_psi"]
+    listed = wording.worst_first(others + features[:_FEATURES_LISTED])
+    return [(check, tracked.get((check.name, check.subject))) for check in listed]
 
 
 def untested(evaluation: Evaluation) -> list[tuple[str, str]]:

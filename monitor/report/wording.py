@@ -12,7 +12,7 @@ from monitor.language import _, ngettext
 from monitor.report.formats import listing, number, percent, shorten
 from monitor.result import Evaluation
 from monitor.result.checks import Area, Breach, Check, Light
-from monitor.result.stability import Drift
+from monitor.result.stability import Bin, Drift
 
 BREACHED = ("red", "amber")
 _WORST_FIRST = (*BREACHED, "insufficient", "green", "not_due")
@@ -144,7 +144,9 @@ def _findings(evaluation: Evaluation) -> list[str]:
 def _finding(check: Check, features: list[str]) -> str:
     match check.name:
         case "feature_psi" if len(features) > 2:
-            return _("{count} features have shifted").format(count=number(len(features)))
+            return _("{feature} and {count} other features have shifted").format(
+                feature=quoted(features[0]), count=number(len(features) - 1)
+            )
         case "feature_psi":
             return ngettext(
                 "{features} has shifted", "{features} have shifted", len(features)
@@ -221,12 +223,19 @@ def _what_moved(evaluation: Evaluation, check: Check) -> str | None:
     return check.why if check.status in BREACHED else None
 
 
+def bin_label(drift: Drift, row: Bin) -> str:
+    """Categories that launch did not have share one bin, which is shown by their names."""
+    if drift.unseen and not row.baseline and row.current_share == drift.unseen_share:
+        return _("{categories} (new)").format(categories=listing(drift.unseen, most=2))
+    return row.label
+
+
 def largest_move(drift: Drift) -> str | None:
     if not drift.bins or not drift.psi:
         return None
     moved = max(drift.bins, key=lambda row: row.psi)
-    return _("{bin} went from {launch} of loans at launch to {now}.").format(
-        bin=quoted(moved.label),
+    return _("The share of {bin} went from {launch} at launch to {now}.").format(
+        bin=quoted(bin_label(drift, moved)),
         launch=percent(moved.baseline_share),
         now=percent(moved.current_share),
     )

@@ -14,14 +14,14 @@ def _rates(sample: Sample) -> list[tuple[float, float, tuple[float, float]]]:
     ]
 
 
-def by_band(performance: Performance) -> str:
+def by_band(performance: Performance, wide: bool) -> str:
     launch, now = _rates(performance.baseline), _rates(performance)
     x = axis_over([0, *(row[0] for row in launch + now)], share_label, _("Predicted bad rate"))
     tallest = max([x.high, *(row[1] for row in launch + now)])
     # A thin band's interval may reach 100%, and is cut at the top of the chart.
     reach = min(max([tallest, *(row[2][1] for row in now)]), tallest * 1.5)
     y = axis_over([0, reach], share_label)
-    plot = Plot(x, y)
+    plot = Plot(x, y, wide=wide)
     plot.curve([0, x.high], [0, x.high], MUTED, 0.6, "2.5 2")
     for predicted, actual, _interval in launch:
         plot.dot(plot.at(predicted, actual), 2, LAUNCH)

@@ -7,9 +7,8 @@ from contourpy import contour_generator
 from numpy.typing import NDArray
 
 from monitor.report.charts.canvas import Point
+from monitor.report.charts.terrain_side import Span
 from monitor.result.terrain import Grid
-
-Span = tuple[float, float]  # where a cell starts and ends on the canvas
 
 
 def trace(

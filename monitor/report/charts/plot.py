@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from monitor.report import formats
-from monitor.report.charts.canvas import INK, LAUNCH, RULE, Canvas, Point, text_width
+from monitor.report.charts.canvas import FULL_WIDTH, INK, LAUNCH, RULE, Canvas, Point, text_width
 
 HALF_WIDTH = 237
-HEIGHT = 132
+HEIGHT = 124
 
 
-def round_step(least: float) -> float:
+def round_step(least: float, sizes: Sequence[float] = (1, 2, 2.5, 5, 10)) -> float:
     """The smallest round number that is not under `least`."""
     power = 10.0 ** math.floor(math.log10(least))
-    return next(size * power for size in (1, 2, 2.5, 5, 10) if size * power >= least * (1 - 1e-9))
+    return next(size * power for size in sizes if size * power >= least * (1 - 1e-9))
 
 
 def share_label(share: float) -> str:
@@ -50,8 +50,10 @@ def share_axis(title: str = "") -> Axis:
 
 
 class Plot(Canvas):
-    def __init__(self, x: Axis, y: Axis, height: float = HEIGHT, right_margin: float = 11) -> None:
-        super().__init__(HALF_WIDTH, height)
+    def __init__(
+        self, x: Axis, y: Axis, height: float = HEIGHT, right_margin: float = 11, wide: bool = False
+    ) -> None:
+        super().__init__(FULL_WIDTH if wide else HALF_WIDTH, height)
         self._x, self._y = x, y
         self.left = max(text_width(label) for _value, label in y.ticks) + 6
         self.right = self.width - right_margin

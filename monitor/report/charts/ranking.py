@@ -6,7 +6,7 @@ from monitor.report.charts.plot import Plot, share_axis
 from monitor.report.formats import number
 from monitor.result.performance import Performance
 
-_HEIGHT = 160
+_HEIGHT = 150
 
 
 def ks(performance: Performance) -> str:

@@ -7,16 +7,16 @@ from monitor.report.charts.plot import Plot, axis_over, share_axis, share_label
 from monitor.result.stability import ScoreDrift
 
 
-def cumulative(score: ScoreDrift, unit: str) -> str | None:
+def cumulative(score: ScoreDrift, unit: str, wide: bool) -> str | None:
     rows = list(zip(score.scores, score.baseline_cdf, score.current_cdf, strict=True))
     # An outlier must not stretch the axis.
-    inner = [row for row in rows if max(row[1:]) >= 0.002 and min(row[1:]) <= 0.998]
+    inner = [row for row in rows if max(row[1:]) >= 0.005 and min(row[1:]) <= 0.995]
     rows = inner if len(inner) > 10 else rows
     if not rows:
         return None
     scores, launch, now = zip(*rows, strict=True)
     x = axis_over(scores, share_label if unit == "pd" else formats.brief)
-    plot = Plot(x, share_axis())
+    plot = Plot(x, share_axis(), wide=wide)
     for shares, colour in ((launch, LAUNCH), (now, NOW)):
         if len(rows) > 30:
             plot.curve(scores, shares, colour)

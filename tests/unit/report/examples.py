@@ -171,3 +171,24 @@ def evaluation(features=None, more_checks=(), about=None, **fields):
         "code_version": "0.1.0",
     }
     return Evaluation.model_validate(whole | fields)
+
+
+def crowded(letters="W", features=200):
+    """Everything that page one shows, at its longest."""
+    long = letters * 300
+    words = " ".join([letters * 9] * 60)
+    return evaluation(
+        {f"{long}{index}": (3 + index / 100, "red") for index in range(features)},
+        [
+            check("score_psi", 0.9, "red"),
+            check("gini_drop", 0.9, "red"),
+            check("calibration", 0.1, "amber"),
+            *(check(f"{long}{n}", None, "insufficient", why=f"{n} {words}") for n in range(5)),
+            check("ridge", None) | {"area": "ridges"},
+        ],
+        about={"title": words, "owner": long, "tier": long, "limitations": [words] * 4},
+        model=long[:60],
+        notes=[words] * 2,
+        version=12,
+        terrains=[],
+    )
