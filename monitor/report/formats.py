@@ -17,6 +17,10 @@ def number(value: float | None, places: int = 0, signed: bool = False) -> str:
     return f"{value:{sign}z,.{places}f}".replace("-", "−")
 
 
+def expected(bads: float | None) -> str:
+    return number(bads, 1 if bads is not None and bads < 20 else 0)
+
+
 def percent(share: float | None, places: int = 1, signed: bool = False) -> str:
     if share is None:
         return ABSENT
@@ -64,7 +68,8 @@ def shorten(text: str, room: float) -> str:
     """Cut the middle out of a name, since names that are alike often differ at the end."""
     if width(text) <= room:
         return text
-    return _start(text, (room - 2) * 0.7) + "…" + _start(text[::-1], (room - 2) * 0.3)[::-1]
+    start, end = _start(text, (room - 2) * 0.7), _start(text[::-1], (room - 2) * 0.3)[::-1]
+    return start.rstrip("…") + "…" + end.lstrip("…")
 
 
 def clip(text: str, room: float) -> str:

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 from monitor.language import _, ngettext
 from monitor.report import summary, wording
-from monitor.report.formats import listing, number, percent
+from monitor.report.formats import expected, listing, number, percent
+from monitor.report.terrains import views
 from monitor.result import Evaluation
 from monitor.result.performance import Band
 
@@ -18,10 +19,10 @@ def checks(evaluation: Evaluation) -> str:
             "{count} of {total} checks are in breach",
             breached,
         ).format(count=breached, total=total)
-    if total > 1 and lights.count("green") == total:
-        return _("All {total} checks are green").format(total=total)
-    return _("No check is in breach; {count} of {total} are green").format(
-        count=lights.count("green"), total=total
+    if lights.count("green") == total:
+        return _("Every check is green") if total else _("This run made no checks")
+    return _("No check is in breach, but {count} of {total} could not be judged").format(
+        count=total - lights.count("green"), total=total
     )
 
 
@@ -113,7 +114,7 @@ def calibration(evaluation: Evaluation) -> str | None:
     now = evaluation.performance
     if now is None or now.calibration is None or "calibration" not in evaluation.lights:
         return None
-    counts = {"bads": number(now.bads), "expected": number(now.expected_bads)}
+    counts = {"bads": number(now.bads), "expected": expected(now.expected_bads)}
     light = evaluation.lights.get("calibration")
     if light == "green":
         return _("Bads are within limits: {bads} against {expected} expected").format(**counts)
@@ -127,7 +128,7 @@ def calibration(evaluation: Evaluation) -> str | None:
 
 
 def terrains(evaluation: Evaluation) -> str | None:
-    if not any(terrain.month or terrain.cohorts for terrain in evaluation.terrains):
+    if not any(views(evaluation, terrain) for terrain in evaluation.terrains):
         return None
     # A map is not a test, so this headline claims nothing.
     return _("Where the loans and their risk lie, at launch and now")

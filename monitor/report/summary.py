@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from monitor.language import _
+from monitor.language import _, ngettext
 from monitor.report import wording
 from monitor.report.formats import listing, number, percent
+from monitor.report.terrains import views
 from monitor.result import Evaluation
 from monitor.result.checks import Area, Breach, Check, Light
 
@@ -41,7 +42,12 @@ def _row(evaluation: Evaluation, area: Area) -> AreaRow:
         unknown = coverage.value if coverage else None
         aside = _("{share} of outcomes unknown").format(share=percent(unknown))
         used = number(evaluation.data.used)
-        figures = ("loans", _("rows used"), used, "" if unknown is None else aside)
+        figures = (
+            "loans",
+            ngettext("row used", "rows used", evaluation.data.used),
+            used,
+            "" if unknown is None else aside,
+        )
     elif area == "stability" and stability and stability.score.psi is not None:
         aside = _("{count} of {total} features in breach").format(
             count=len(shifted_features(evaluation)), total=len(stability.features)
@@ -98,6 +104,11 @@ def untested(evaluation: Evaluation) -> list[tuple[str, str]]:
         if area not in evaluation.lights:
             titles.setdefault(_why_absent(evaluation, area), []).append(wording.area_title(area))
     unsettled = [c for c in evaluation.checks if c.status in ("insufficient", "not_due")]
+    for area in _ALWAYS_SHOWN[1:]:
+        whole = [check for check in evaluation.checks if check.area == area]
+        if len({check.why for check in whole}) == 1 and whole[0] in unsettled:
+            titles.setdefault(whole[0].why, []).append(wording.area_title(area))
+            unsettled = [check for check in unsettled if check.area != area]
     features = [check for check in unsettled if check.name == "feature_psi"]
     for check in unsettled:
         if check.name != "feature_psi" or len(features) == 1:
@@ -106,6 +117,8 @@ def untested(evaluation: Evaluation) -> list[tuple[str, str]]:
         reasons = {check.why for check in features}
         why = reasons.pop() if len(reasons) == 1 else _("There is too little evidence to judge.")
         titles.setdefault(why, []).append(_("PSI of {count} features").format(count=len(features)))
+    if evaluation.terrains and not any(views(evaluation, t) for t in evaluation.terrains):
+        titles[_("There are too few loans for a map.")] = [_("Risk terrains")]
     return [(listing(names), why) for why, names in titles.items()]
 
 

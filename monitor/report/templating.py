@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from monitor import months, resources
 from monitor.language import _, ngettext
-from monitor.report import formats, quality, sections, summary, wording
+from monitor.report import formats, quality, sections, summary, terrains, wording
 
 
 class _Charts:
@@ -45,7 +45,12 @@ def environment() -> Environment:
     )
     jinja.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
     jinja.globals.update(
-        charts=_Charts(), quality=quality, sections=sections, summary=summary, wording=wording
+        charts=_Charts(),
+        quality=quality,
+        sections=sections,
+        summary=summary,
+        terrains=terrains,
+        wording=wording,
     )
     jinja.filters.update(
         brief=formats.brief,

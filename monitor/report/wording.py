@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from monitor import months
 from monitor.language import _, ngettext
-from monitor.report.formats import listing, number, percent, shorten
+from monitor.report.formats import expected, listing, number, percent, shorten
 from monitor.result import Evaluation
 from monitor.result.checks import Area, Breach, Check, Light
 from monitor.result.stability import Bin, Drift
@@ -117,15 +117,17 @@ def cohort_loans(evaluation: Evaluation) -> str:
 def verdict(evaluation: Evaluation) -> str:
     """The month in one sentence."""
     if evaluation.status in BREACHED:
-        findings = listing(_findings(evaluation), most=3)
+        findings = listing(_findings(evaluation)[:3])
         if evaluation.status == "red":
             return _("Action is needed: {findings}.").format(findings=findings)
         return _("The model needs watching: {findings}.").format(findings=findings)
     lights = evaluation.lights
-    if evaluation.status == "insufficient":
-        return _("No breach was found, but there is too little evidence to call the model sound.")
     if not evaluation.data.used:
+        if evaluation.status == "insufficient":
+            return _("No loans were scored this month, so the model cannot be called sound.")
         return _("No loans were scored this month, and no check is in breach.")
+    if evaluation.status == "insufficient":
+        return _("No breach was found, but the evidence is too thin to call the model sound.")
     if lights.get("stability") != "green":
         return _("No breach was found in the parts that were tested.")
     if lights.get("ranking") != "green":
@@ -218,7 +220,7 @@ def _what_moved(evaluation: Evaluation, check: Check) -> str | None:
             )
         case "calibration" if now:
             return _("{bads} went bad, where the model expected {expected}.").format(
-                bads=number(now.bads), expected=number(now.expected_bads)
+                bads=number(now.bads), expected=expected(now.expected_bads)
             )
     return check.why if check.status in BREACHED else None
 

@@ -10,6 +10,8 @@ from monitor.report.charts.canvas import Point
 from monitor.report.charts.terrain_side import Span
 from monitor.result.terrain import Grid
 
+_SPECK = 10  # points: a smaller contour looks like dirt
+
 
 def trace(
     grid: Grid, columns: Sequence[Span], rows: Sequence[Span], levels: Sequence[float]
@@ -28,7 +30,8 @@ def trace(
         _centres(columns), _centres(rows), np.pad(smooth, 1, "edge"), corner_mask=False
     )
     lines = [np.asarray(line) for level in levels for line in generator.lines(level)]
-    return [[(x, y) for x, y in _rounded(line).tolist()] for line in lines if len(line) > 4]
+    long_enough = [line for line in lines if np.ptp(line, axis=0).max() > _SPECK]
+    return [[(x, y) for x, y in _rounded(line).tolist()] for line in long_enough]
 
 
 def _centres(spans: Sequence[Span]) -> list[float]:

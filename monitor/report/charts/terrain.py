@@ -68,10 +68,6 @@ def draw(
     return canvas.uri()
 
 
-def is_blank(surface: Surface, name: MapName) -> bool:
-    return all(value is None for row in surface.maps[name].now for value in row)
-
-
 @dataclass(frozen=True)
 class _Panel:
     canvas: Canvas

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 import monitor
 
-LAUNCH, NOW = "2023-01", "2023-06"
+LAUNCH, NOW, SEEN = "2023-01", "2023-06", "2024-01-15"
 
 
 def loans(count, month, seed, income="income", purposes=("car", "home", "other")):
@@ -38,8 +38,8 @@ def evaluate(count=2000, month=NOW, only=None, names=None, launch=3000, **change
         "outcome": {"column": "bad", "window_months": 0, "pool_months": 1},
     } | changes
     spec = monitor.Spec.model_validate({k: v for k, v in model.items() if v is not None})
-    baseline = monitor.Baseline.fit(spec, loans(launch, LAUNCH, 1, **names))
-    return baseline.evaluate(loans(count, NOW, 2, **names), month, only=only).evaluation
+    baseline = monitor.Baseline.fit(spec, loans(launch, LAUNCH, 1, **names), as_of=SEEN)
+    return baseline.evaluate(loans(count, NOW, 2, **names), month, only=only, as_of=SEEN).evaluation
 
 
 POINTS = {

@@ -183,7 +183,7 @@ def crowded(letters="W", features=200):
             check("score_psi", 0.9, "red"),
             check("gini_drop", 0.9, "red"),
             check("calibration", 0.1, "amber"),
-            *(check(f"{long}{n}", None, "insufficient", why=f"{n} {words}") for n in range(5)),
+            *(check(f"{long[:40]}{n}", None, "insufficient", why=f"{n} {words}") for n in range(5)),
             check("ridge", None) | {"area": "ridges"},
         ],
         about={"title": words, "owner": long, "tier": long, "limitations": [words] * 4},

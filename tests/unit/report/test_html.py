@@ -1,0 +1,102 @@
+import re
+import subprocess
+import sys
+from base64 import b64decode
+from html import unescape
+from xml.etree import ElementTree
+
+import pytest
+
+from monitor.report import html, sections
+from monitor.result.stability import Pair
+from tests.unit.report import books, examples
+
+EVERY_SECTION = {section.name for section in sections.present(examples.evaluation())}
+
+
+def text(page):
+    return " ".join(unescape(re.sub("<[^>]*>", " ", page)).split())
+
+
+def charts(page):
+    found = re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)
+    return [ElementTree.fromstring(b64decode(chart)) for chart in found]
+
+
+@pytest.mark.parametrize("absence", books.ABSENCES)
+def test_whatever_is_absent_the_rest_is_shown(absence):
+    run, lost = books.ABSENCES[absence]
+    evaluation = books.evaluate(**run)
+    page = html.document(evaluation)
+    assert set(re.findall('<section id="(.*?)"', page)) == EVERY_SECTION - lost
+    numbers = re.findall(r'data-bookmark="(\d+) ', page)
+    assert numbers == [str(number) for number in range(1, len(numbers) + 1)]
+    for shown in (text(page), text(html.notebook(evaluation))):
+        assert not re.search(r"\bnan\b|[{}]|\bNone\b(?![.:]| Record)", shown)
+    assert not any(b"nan" in ElementTree.tostring(chart) for chart in charts(page))
+
+
+def test_users_text_stays_text():
+    name = '<img src=x onerror="a()"> $x$ {y} &amp;\x01'
+    names = {"income": name, "purposes": ("<script>", "a\x02", "]]>")}
+    pairs = {"pairs": [[name, "purpose"]]}
+    evaluation = books.evaluate(names=names, terrain=pairs, title=name, limitations=[name])
+    page = html.document(evaluation)
+    for shown in (page, html.notebook(evaluation)):
+        assert not re.search("<img src=x|<script|[\x01\x02]", shown)
+        assert name[:-1] in text(shown)
+    assert "<script>" in {label for chart in charts(page) for label in chart.itertext()}
+
+
+def test_sections_suit_a_strict_content_policy():
+    page = html.document(examples.evaluation())
+    assert not re.search("<style|style=|<svg|<script", page)
+    images = re.findall("<img [^>]*>", page)
+    assert images
+    assert all(re.fullmatch('<img src="data:[^"]+" alt="[^"]+">', image) for image in images)
+
+
+def test_rows_received_add_up():
+    shown = text(html.document(examples.evaluation()))
+    assert "Received 1,003 Left out: twice in one file −3 Used 1,000" in shown
+
+
+def test_data_quality_is_held_against_launch():
+    evaluation = examples.evaluation()
+    features = evaluation.stability.features
+    missing = Pair(baseline=0.01, current=0.2)
+    features["dti"] = features["dti"].model_copy(update={"unit_factor": 100, "missing": missing})
+    features["term"] = features["term"].model_copy(update={"unseen": ["84"], "unseen_share": 0.1})
+    shown = text(html.document(evaluation))
+    assert "The unit of “dti” may have changed" in shown
+    assert "dti 1.0% 20.0% – Values look 100 times those at launch" in shown
+    assert "term – – 10.0% Unseen at launch: 84" in shown
+
+
+def test_every_breach_and_caveat_is_somewhere_in_the_report():
+    features = {f"f{index:03}": (1, "red") for index in range(200)}
+    caveats = [f"Caveat {index}." for index in range(6)]
+    evaluation = examples.evaluation(
+        features, about={"limitations": caveats[3:]}, notes=caveats[:3]
+    )
+    page = html.document(evaluation)
+    first_section = page[page.index('id="checks"') : page.index('id="data"')]
+    assert all(expected in first_section for expected in [*features, *caveats])
+
+
+def test_the_notebook_is_light_and_keeps_its_styles_to_itself():
+    code = (
+        "import sys; from monitor.report import html; from monitor.result import Evaluation\n"
+        "print(html.notebook(Evaluation.model_validate_json(sys.stdin.read())))\n"
+        "assert not {'weasyprint', 'matplotlib', 'contourpy', 'numpy'} & set(sys.modules)"
+    )
+    result = examples.evaluation().model_dump_json()
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        input=result,
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    )
+    assert "Action is needed" in done.stdout
+    assert not re.search("<style|<link|class=", done.stdout)
