@@ -36,6 +36,13 @@ def loan_schema(fields: Iterable[Field]) -> pa.Schema:
     return pa.schema({"id": pa.string(), "date": pa.date32(), **typed})
 
 
+def column(values: np.ndarray, present: NDArray[np.bool_] | None = None) -> pa.Array:
+    """Numbers as an Arrow array. `pa.array` would import pandas, which takes half a second."""
+    validity = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
 def days(dates: pa.Array) -> NDArray[np.int32]:
     """Days since 1970, with `NO_DAY` for a null."""
     return np.asarray(dates.view(pa.int32()).fill_null(NO_DAY).to_numpy())

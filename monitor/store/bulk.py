@@ -1,0 +1,44 @@
+"""Moves Arrow batches into and out of PostgreSQL in its binary copy format."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from monitor.errors import MonitorError
+from monitor.store.database import Session
+
+_SENT_ROWS = 1 << 13  # small enough that the server stores one part while the next is encoded
+_READ_BYTES = 32 << 20
+
+
+def copy_in(session: Session, table: str, batch: pa.RecordBatch) -> None:
+    from pgpq import ArrowToPostgresBinaryEncoder
+
+    encoder = ArrowToPostgresBinaryEncoder(batch.schema)
+    statement = f"COPY {table} ({', '.join(batch.schema.names)}) FROM STDIN (FORMAT binary)"
+    with session.driver.cursor() as cursor, cursor.copy(statement) as copy:
+        copy.write(encoder.write_header())
+        for start in range(0, batch.num_rows, _SENT_ROWS):
+            copy.write(encoder.write_batch(batch.slice(start, _SENT_ROWS)))
+        copy.write(encoder.finish())
+
+
+def copy_out(session: Session, query: str) -> Iterator[pa.RecordBatch]:
+    """Stream a query's rows. It has a connection of its own, so it sees only what is committed."""
+    import adbc_driver_manager as adbc
+    import adbc_driver_postgresql as driver
+
+    options = {driver.StatementOptions.BATCH_SIZE_HINT_BYTES.value: str(_READ_BYTES)}
+    try:
+        with (
+            driver.connect(session.uri) as database,
+            adbc.AdbcConnection(database) as connection,
+            adbc.AdbcStatement(connection) as statement,
+        ):
+            statement.set_options(**options)
+            statement.set_sql_query(query)
+            stream, _rows = statement.execute_query()
+            with pa.RecordBatchReader.from_stream(stream) as batches:
+                yield from batches
+    except (adbc.Error, OSError) as error:
+        raise MonitorError(f"The database failed: {error}") from error

@@ -1,0 +1,36 @@
+"""SHA-256 of stored rows, in a form that does not depend on how they are split into batches."""
+
+import hashlib
+from collections import defaultdict
+
+import pyarrow as pa
+
+from monitor import rows
+from monitor.store.ledger import Stored
+
+
+class RowDigest:
+    """Add the rows of one load and month in the order of `row`. This form must not change."""
+
+    def __init__(self) -> None:
+        self._rows = 0
+        self._streams: defaultdict[tuple[str, str], hashlib._Hash] = defaultdict(hashlib.sha256)
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self._rows += batch.num_rows
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            self._streams[name, "nulls"].update(column.is_null().to_numpy(zero_copy_only=False))
+            present = column.drop_null()
+            if pa.types.is_string(column.type):
+                lengths, values = rows.text_bytes(present)
+                self._streams[name, "lengths"].update(lengths)
+            else:
+                values = rows.days(present) if pa.types.is_date(column.type) else present.to_numpy()
+            self._streams[name, "values"].update(values)
+
+    def result(self) -> Stored:
+        lines = (
+            f"{name} {part} {stream.hexdigest()}\n"
+            for (name, part), stream in sorted(self._streams.items())
+        )
+        return Stored(rows=self._rows, sha256=hashlib.sha256("".join(lines).encode()).hexdigest())

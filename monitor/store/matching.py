@@ -1,0 +1,83 @@
+"""Finds what is already stored about incoming rows."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from monitor import rows
+from monitor.store import bulk, row_tables
+from monitor.store.database import Session
+from monitor.store.ledger import Ledger, Side, integers
+from monitor.store.models import Model
+
+Integers = NDArray[np.int64]
+
+
+class Incoming:
+    """One batch's keys, put where the database can join them when a question first needs it."""
+
+    def __init__(self, session: Session, model: Model, ledger: Ledger, batch: pa.RecordBatch) -> None:
+        self._session, self._model, self._ledger, self._batch = session, model, ledger, batch
+        self._ids = pc.min_max(batch["id"]).as_py()
+        self._staged = False
+
+    def earlier(self, side: Side) -> Integers:
+        """Rows of: position, load, row, hash, month, standing. For each position, oldest first."""
+        loads = [load.number for load in self._ledger.deliveries if getattr(load.contents, side).months]
+        if side == "loans":
+            same = row_tables.same_loan(self._model, "stored", "incoming")
+        else:
+            same = "stored.id = incoming.id AND stored.as_of IS NOT DISTINCT FROM incoming.as_of"
+            if self._model.spec.recurring:
+                same += " AND date_trunc('month', stored.date) = date_trunc('month', incoming.date)"
+        found = self._join(side, loads, same, "stored.load", "stored.row", "stored.hash")
+        return found[:, np.lexsort((found[1], found[0]))]
+
+    def loans(self) -> Integers:
+        """For outcomes, rows of: position, load, month, standing. A baseline's loans match too."""
+        withdrawn = self._ledger.withdrawn - set(map(int, self._ledger.survivors["loans"]))
+        loads = {load.number for load in self._ledger.loads if load.contents.loans.months}
+        same = row_tables.same_loan(self._model, "stored", "incoming")
+        found = self._join("loans", sorted(loads - withdrawn), same, "stored.load")
+        return found[:, np.lexsort((found[1], found[0]))]
+
+    def _join(self, side: Side, loads: list[int], same: str, *wanted: str) -> Integers:
+        month = f"coalesce(stored.month - DATE '1970-01-01', {rows.NO_DAY})"
+        standing = f"{self._ledger.stands(side, 'stored')}::integer"
+        columns = ["incoming.position", *wanted, month, standing]
+        table = f"{row_tables.table(self._model, side)} stored"
+        near = f"stored.id BETWEEN %(min)s AND %(max)s AND stored.load = ANY({integers(loads)})"
+        # Ids mostly rise with time, and then the index shows at once that all of these are new.
+        if not loads or not self._ask(f"SELECT FROM {table} WHERE {near} ORDER BY id LIMIT 1"):
+            return np.zeros((len(columns), 0), np.int64)
+        self._stage()
+        packed = ", ".join(f"string_agg(int8send({column}), '')" for column in columns)
+        (found,) = self._ask(f"SELECT {packed} FROM incoming JOIN {table} ON {same} WHERE {near}")
+        return np.array([np.frombuffer(column or b"", ">i8") for column in found], np.int64)
+
+    def _ask(self, query: str) -> list[Any]:
+        return self._session.driver.execute(query, self._ids, binary=True, prepare=False).fetchall()
+
+    def _stage(self) -> None:
+        if self._staged:
+            return
+        self._session.driver.execute("""
+            CREATE TEMPORARY TABLE IF NOT EXISTS incoming (
+                position bigint, id text COLLATE "C", date date, as_of date
+            ) ON COMMIT DROP;
+            TRUNCATE incoming;
+            SET LOCAL work_mem = '64MB'
+        """)
+        keys = self._batch.select([n for n in ("id", "date", "as_of") if n in self._batch.schema.names])
+        positions = rows.column(np.arange(keys.num_rows))
+        bulk.copy_in(self._session, "incoming", keys.append_column("position", positions))
+        self._session.driver.execute("SET LOCAL default_statistics_target = 10; ANALYZE incoming")
+        self._staged = True
+
+
+def newest(found: Integers) -> Integers:
+    """Of matches in order, the last for each position."""
+    return found[:, np.diff(found[0], append=-1) != 0]
