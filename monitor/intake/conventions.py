@@ -19,6 +19,7 @@ class Convention:
 
     possible: set[str]
     peers: list["Convention"]  # of the input's other columns of this kind; this one joins them
+    last_resort: str | None = None  # holds if the whole input leaves it open
     doubt: Doubt | None = None
     _all: frozenset[str] = field(init=False)
 
@@ -38,3 +39,9 @@ class Convention:
         """One program writes a file in one way, so the other columns may settle what is open."""
         if self.is_open:
             self.narrow(set(self._all).intersection(*(peer.possible for peer in self.peers)))
+
+    def conclude(self) -> None:
+        """Called once no more cells will come."""
+        self.borrow()
+        if self.is_open and self.last_resort:
+            self.narrow({self.last_resort})

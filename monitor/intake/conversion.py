@@ -38,7 +38,7 @@ class Conversion:
         self._orders: list[Convention] = []
 
     def numbers(self, fraction: bool = False) -> Numbers:
-        return Numbers(self._settings.decimal, self._marks, fraction)
+        return Numbers(self._settings.decimal, self._marks, fraction, self._table.trusts_point)
 
     def dates(self) -> Dates:
         return Dates(self._settings.date_format, self._zone, self._today, self._orders)
@@ -77,10 +77,11 @@ class Conversion:
                 if not self._open():
                     yield from released()
                     waiting = 0
-            for convention in self._open():
-                assert convention.doubt
-                template, line, name, values = convention.doubt
-                problems.add(template, line, name, **values)
+            for convention in self._marks + self._orders:
+                convention.conclude()
+                if convention.is_open and convention.doubt:
+                    template, line, name, values = convention.doubt
+                    problems.add(template, line, name, **values)
             yield from released()
 
     def _doubts(self) -> int:
@@ -101,7 +102,7 @@ class Conversion:
                 values[key] = convert(columns[key])
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
                 problems.add(
-                    "its type, {kind}, cannot be read ({cause}). Give it as text, numbers or dates.",
+                    "its type, {kind}, cannot be read ({cause}). Make it text, numbers or dates.",
                     column=name,
                     kind=cells.type,
                     cause=str(error).partition("\n")[0],

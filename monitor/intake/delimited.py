@@ -6,10 +6,11 @@ each row starts, takes any block that holds more: notes, cells of several lines,
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from monitor.intake import layout, limits
-from monitor.intake.lines import TextFile
+from monitor.intake.lines import TextFile, line_count
 from monitor.intake.problems import Problems, mask
 from monitor.intake.table import Raw, Table, raw
 
@@ -26,22 +27,35 @@ _SEPARATORS = ",;\t|^~"
 
 def open_table(file: TextFile, block: bytes, names: Collection[str]) -> Table:
     """`block` is the file's first."""
-    head = [line.decode() for line in islice(io.BytesIO(block), 2 * limits.TITLE_LINES)]
-    if not "".join(head).strip():
+    if not block.strip():
         raise file.problems.fatal("the file is empty. Export it again.")
-    # Each line is split by itself, so that a stray quote in a title hides no header.
-    tops = {separator: [_split(line, separator) for line in head] for separator in _SEPARATORS}
+    head = _first_records(block)
+    tops = {separator: [_split(text, separator) for _, text in head] for separator in _SEPARATORS}
     found = {s: layout.find_header(top[: limits.TITLE_LINES + 1], names) for s, top in tops.items()}
     separator = max(found, key=lambda s: layout.header_rank(tops[s][found[s]], names))
     at = found[separator]
-    sieve = layout.Sieve(list(enumerate(tops[separator], 1)), at, file.problems)
-    spaced = any(f'{separator} "' in line for line in head)
-    reader = _Reader(file, sieve, separator, at + 1, spaced)
-    return Table(sieve.header, reader.read, file.problems, sieve.skipped)
+    top = [(line, row) for (line, _text), row in zip(head, tops[separator], strict=True)]
+    sieve = layout.Sieve(top, at, file.problems)
+    spaced = any(f'{separator} "' in text for _line, text in head)
+    line, text = head[at]
+    reader = _Reader(file, sieve, separator, line + text.count("\n") - 1, spaced)
+    return Table(sieve.header, reader.read, file.problems, sieve.skipped, separator == ",")
+
+
+def _first_records(block: bytes) -> list[tuple[int, str]]:
+    """With their lines. A quote joins lines only if it soon closes: it may be a stray one."""
+    lines = [line.decode() for line in islice(io.BytesIO(block), 2 * limits.TITLE_LINES)]
+    records, start = [], 0
+    while start < len(lines):
+        quotes = accumulate(line.count('"') for line in lines[start : start + 10])
+        length = next((count for count, total in enumerate(quotes, 1) if total % 2 == 0), 1)
+        records.append((start + 1, "".join(lines[start : start + length])))
+        start += length
+    return records
 
 
 def _split(line: str, separator: str) -> list[str]:
-    short = line[: csv.field_size_limit()].replace("\r", "")
+    short = line[: csv.field_size_limit()].replace("\r", "").replace("\n", " ")
     return next(csv.reader([short], delimiter=separator, skipinitialspace=True), [])
 
 
@@ -64,13 +78,13 @@ class _Reader:
                 line, block = self.header_line + 1, block.split(b"\n", self.header_line)[-1]
             cells = None if self.spaced else self._read_regular(block, places)
             if cells is not None:
+                self.sieve.running = 0
                 yield raw(cells.columns, np.arange(line, line + cells.num_rows))
-            elif found := list(self.sieve.data(self._rows(line, block, blocks))):
+            else:
+                found = list(self.sieve.data(self._rows(line, block, blocks)))
                 columns = [[row[place] or None for _line, row in found] for place in places]
                 lines = [line for line, _row in found]
                 yield raw([pa.array(column, pa.string()) for column in columns], lines)
-            else:
-                yield raw([pa.array([], pa.string())] * len(places), [])
 
     def _read_regular(self, block: bytes, places: list[int]) -> pa.Table | None:
         names = [str(place) for place in range(len(self.sieve.header))]
@@ -91,7 +105,7 @@ class _Reader:
         except pa.ArrowInvalid:
             return None
         last = block[block.rfind(b"\n", 0, -1) + 1 :]
-        if last.count(b'"') % 2 or cells.num_rows != np.count_nonzero(_bytes(block) == 10):
+        if last.count(b'"') % 2 or cells.num_rows != line_count(block):
             return None
         doubtful = [block[: block.find(b"\n")], last, *self._doubtful(cells, block, places[0])]
         if any(self.sieve.kind(_split(line.decode(), self.separator)) for line in doubtful):
@@ -100,8 +114,10 @@ class _Reader:
 
     def _doubtful(self, cells: pa.Table, block: bytes, first: int) -> Iterable[bytes]:
         """The lines that have the width of a row, but may be something else."""
-        odd = pc.or_kleene(cells[0].is_null(), pc.equal(cells[0], self.sieve.header[first]))
-        odd = mask(pc.or_kleene(odd, cells[min(1, cells.num_columns - 1)].is_null()))
+        name = self.sieve.header[first]
+        odd = mask(cells[0].is_null()) | mask(cells[min(1, cells.num_columns - 1)].is_null())
+        odd |= mask(pc.is_in(cells[0], pa.array([name, name.upper(), name.lower()])))
+        odd |= mask(pc.starts_with(cells[0], "--"))
         lines = block.split(b"\n") if odd.any() else []
         return (lines[row] for row in np.flatnonzero(odd))
 
@@ -109,6 +125,7 @@ class _Reader:
         self, line: int, block: bytes, later: Iterator[tuple[int, bytes]]
     ) -> Iterator[tuple[int, list[str]]]:
         waiting = deque(io.BytesIO(block))
+        padding = re.compile(rf'" +(?=[\r\n{self.separator}])')
 
         def lines() -> Iterator[str]:
             while True:
@@ -117,7 +134,7 @@ class _Reader:
                 if not waiting:
                     return
                 text = waiting.popleft().decode()
-                yield text.replace(f'" {self.separator}', f'"{self.separator}')
+                yield padding.sub('"', text) if self.spaced else text
 
         reader = csv.reader(
             lines(), delimiter=self.separator, strict=True, skipinitialspace=self.spaced
@@ -133,7 +150,3 @@ class _Reader:
                     start,
                     cause=str(error).partition(" - ")[0],
                 ) from error
-
-
-def _bytes(block: bytes) -> np.ndarray:
-    return np.frombuffer(block, np.uint8)

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monitor import rows
+from monitor import categories, rows
 from monitor.errors import InputError
-from monitor.intake import layout, sources, texts
+from monitor.intake import hashing, layout, sources, texts
 from monitor.intake.conversion import Conversion, Convert, Typed
 from monitor.intake.doubles import Doubles
 from monitor.intake.observations import observe
@@ -74,7 +74,7 @@ class Delivery:
         names = [spec.columns.id, spec.columns.date, *(field.column for field in spec.fields)]
         if outcome := spec.outcome:
             names += filter(None, [outcome.column, outcome.bad_date, outcome.as_of])
-        self._table = sources.open_table(source, spec.input, names, name)
+        self._table = sources.open_table(source, spec.input, set(map(categories.key, names)), name)
         self._problems = self._table.problems
         self._conversion = Conversion(self._table, spec.input, spec.timezone, today)
         self.name = self._problems.name
@@ -188,7 +188,8 @@ class Delivery:
             values["id"] = pa.array(np.arange(count) + self._rows + 1).cast(pa.string())
         values.setdefault("date", pa.nulls(count, pa.date32()))
         identity = pa.record_batch({"id": values["id"], "date": values["date"]})
-        keys = rows.loan_keys(identity, spec.recurring)
+        id_part = hashing.of_columns(identity.select(["id"]))
+        keys = rows.loan_keys(identity, recurring=True) if spec.recurring else id_part
         sound = ~np.logical_or.reduce([column.refused for column in batch.columns.values()])
         loans = outcomes = loan_hashes = outcome_hashes = None
         new, observed = sound, sound
@@ -197,13 +198,13 @@ class Delivery:
             outcomes, observed = observe(
                 batch, spec.outcome, self._as_of, recurring=spec.recurring, final=final
             )
-            outcome_hashes = rows.content_hashes(outcomes)
+            outcome_hashes = hashing.of_rows(outcomes, id_part, batch.columns)
         # With no as-of column a loan has one observation, and one look for doubles serves both.
         snapshots = "as_of" in values or not self._loans
         if self._loans:
             schema = rows.loan_schema(self.fields)
             loans = pa.RecordBatch.from_arrays([values[key] for key in schema.names], schema=schema)
-            contents = loan_hashes = rows.content_hashes(loans)
+            contents = loan_hashes = hashing.of_rows(loans, id_part, batch.columns)
             if outcome_hashes is not None and not snapshots:
                 contents = rows.mix(contents) + outcome_hashes
             new = self._first_sightings(self._seen_loans, keys, contents, sound, batch)
@@ -230,6 +231,8 @@ class Delivery:
             cure += " Snapshots of several days need the column that outcome.as_of names."
         elif not self._spec.recurring:
             cure += ' If accounts are scored each month, set kind = "behaviour".'
+        elif not self.has_dates:
+            cure += " An account that is there for several months needs the date column."
         clashes = np.flatnonzero(among)[sightings.clashes[:100]]
         for row, earlier in zip(clashes.tolist(), sightings.earlier_lines.tolist(), strict=False):
             self._problems.add(

@@ -1,5 +1,6 @@
 """Finds rows that an input holds twice, keeping 20 bytes for each row that it has seen."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,27 @@ from monitor import rows
 from monitor.intake.problems import Lines, Mask
 from monitor.rows import Hashes
 
+_PREFIX_BITS = 24
 
-class _Run(NamedTuple):
+
+@dataclass(frozen=True)
+class _Run:
     """Rows in the order of their keys."""
 
     keys: Hashes
     contents: Hashes
     lines: NDArray[np.uint32]
+
+    def pick(self, which: Mask | NDArray[np.intp]) -> "_Run":
+        return _Run(self.keys[which], self.contents[which], self.lines[which])
+
+    def joined(self, other: "_Run") -> "_Run":
+        both = _Run(
+            np.concatenate([self.keys, other.keys]),
+            np.concatenate([self.contents, other.contents]),
+            np.concatenate([self.lines, other.lines]),
+        )
+        return both.pick(np.argsort(both.keys, kind="stable"))
 
 
 class Sightings(NamedTuple):
@@ -27,6 +42,8 @@ class Sightings(NamedTuple):
 class Doubles:
     def __init__(self) -> None:
         self._runs: list[_Run] = []
+        # Most new keys start unlike any seen before, and so need no search.
+        self._prefixes = np.zeros(1 << _PREFIX_BITS, bool)
 
     def see(self, keys: Hashes, contents: Hashes, lines: Lines) -> Sightings:
         order = np.argsort(keys)
@@ -34,18 +51,24 @@ class Doubles:
         new[1:] = np.diff(keys[order]) != 0
         if not new.all():
             order = np.argsort(keys, kind="stable")  # slower, but puts a key's first row first
-        batch = _Run(keys[order], contents[order], lines[order].astype(np.uint32))
-        known = _Run(*(part[new] for part in batch)) if not new.all() else batch
-        first_of = np.cumsum(new) - 1
-        contents, earlier = known.contents[first_of], known.lines[first_of]
+        batch = _Run(keys, contents, lines.astype(np.uint32)).pick(order)
+        contents, earlier = batch.contents.copy(), batch.lines.copy()
+        if not new.all():
+            first_of = np.flatnonzero(new)[np.cumsum(new) - 1]
+            contents, earlier = contents[first_of], earlier[first_of]
+        prefixes = (batch.keys >> np.uint64(64 - _PREFIX_BITS)).view(np.int64)
+        likely = np.flatnonzero(self._prefixes[prefixes])
+        self._prefixes[prefixes] = True
+        sought = batch.keys[likely]
         for run in self._runs:
-            places = np.searchsorted(run.keys, batch.keys).clip(max=len(run.keys) - 1)
-            found = np.flatnonzero(run.keys[places] == batch.keys)
-            contents[found], earlier[found] = run.contents[places[found]], run.lines[places[found]]
+            places = np.searchsorted(run.keys, sought).clip(max=len(run.keys) - 1)
+            hits = run.keys[places] == sought
+            found, places = likely[hits], places[hits]
+            contents[found], earlier[found] = run.contents[places], run.lines[places]
             new[found] = False
-        self._remember(batch if new.all() else _Run(*(part[new] for part in batch)))
-        first = np.empty(len(keys), bool)
-        first[order] = new
+        self._remember(batch if new.all() else batch.pick(new))
+        first = np.ones(len(keys), bool)
+        first[order[~new]] = False
         clashing = np.flatnonzero(contents != batch.contents)
         clashing = clashing[np.argsort(order[clashing])]
         return Sightings(first, order[clashing], earlier[clashing])
@@ -55,8 +78,6 @@ class Doubles:
         while self._runs and len(self._runs[-1].keys) <= min(
             2 * len(run.keys), rows.BATCH_ROWS - 1
         ):
-            joined = [np.concatenate(parts) for parts in zip(self._runs.pop(), run, strict=True)]
-            order = np.argsort(joined[0], kind="stable")
-            run = _Run(*(part[order] for part in joined))
+            run = self._runs.pop().joined(run)
         if len(run.keys):
             self._runs.append(run)

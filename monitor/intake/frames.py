@@ -1,6 +1,8 @@
 """Inputs whose columns have types: Parquet, SAS, data frames and streams of Arrow batches."""
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,8 @@ import pyarrow as pa
 
 from monitor.intake.problems import Problems
 from monitor.intake.table import Raw, Table, batch_rows, mixed, raw
+
+_ONE_TYPE = ("string", "bytes", "date", "floating", "integer", "boolean")
 
 
 def _numbered(batches: Iterable[Sequence[pa.Array]]) -> Iterator[Raw]:
@@ -37,8 +41,15 @@ def open_parquet(path: Path, problems: Problems) -> Table:
 def open_sas(path: Path, encoding: str | None, problems: Problems) -> Table:
     import pandas
 
-    def opened() -> Any:
-        return pandas.read_sas(path, format="sas7bdat", encoding=encoding or "infer", iterator=True)
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        try:
+            with pandas.read_sas(
+                path, format="sas7bdat", encoding=encoding or "infer", iterator=True
+            ) as file:
+                yield file
+        except (AttributeError, LookupError, AssertionError, struct.error) as error:
+            raise ValueError("part of it is missing") from error  # pandas has no error for this
 
     with opened() as file:
         header, promised = list(map(str, file.column_names)), file.row_count
@@ -64,7 +75,7 @@ def open_frame(source: Any, problems: Problems) -> Table:
         header = source.collect_schema().names()
 
         def read(places: list[int]) -> Iterator[Raw]:
-            frame = source.lazy().collect()[:, places]
+            frame = source.lazy().select([header[place] for place in places]).collect()
             parts = frame.iter_slices(batch_rows(len(places)))
             return _numbered(part.to_arrow().columns for part in parts)
 
@@ -116,11 +127,13 @@ def _from_pandas(series: Any) -> pa.Array:
     if isinstance(series.dtype, pandas.PeriodDtype):
         series = series.dt.start_time
     elif isinstance(series.dtype, pandas.CategoricalDtype):
-        return _from_pandas(series.cat.categories.to_series()).take(
-            pa.array(series.cat.codes, mask=series.isna().to_numpy())
-        )
+        codes = pa.array(series.cat.codes, mask=series.isna().to_numpy())
+        return _from_pandas(series.cat.categories.to_series()).take(codes)
     kind = pandas.api.types.infer_dtype(series)
     # Arrow would force objects of several types, or times in several zones, into one.
-    if kind == "interval" or (series.dtype == object and kind not in ("string", "bytes")):
-        return mixed(series.astype(object).where(series.notna(), None).tolist())
-    return pa.array(series, from_pandas=True)
+    if kind != "interval" and (series.dtype != object or kind in _ONE_TYPE):
+        with suppress(
+            pa.ArrowException, TypeError, OverflowError
+        ):  # a type that Arrow lacks, such as sparse
+            return pa.array(series, from_pandas=True)
+    return mixed(series.astype(object).where(series.notna(), None).tolist())

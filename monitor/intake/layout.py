@@ -14,17 +14,15 @@ Row = Sequence[object]
 _RULE = re.compile(r"[-=_*+~|\s]{3,}")
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum(me)?|gesamt|合计|总计|小计)\s*[:：]?")
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*")
-# Ways in which a note may differ from a value. Each counts only if the column's own values lack it.
+_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d|\d{4}[-/]\d")
+# How a note differs from a value. Each way counts only if the first column's own values lack it.
+_LABELS = [re.compile(r"[^\W\d][:：]"), re.compile(r"^(#|\*|//|--|\(|\x1a)")]
 _PROSE = [
-    re.compile(pattern)
-    for pattern in (
-        r"[^\W\d]{3}\W*\s|\s\W*[^\W\d]{3}",
-        r"[^\W\d][:：]",
-        r"^(#|\*|//|--|\(|\x1a)",
-        r"[^\W\d]{8}",
-        r"[\u4e00-\u9fff]{2}",
-    )
+    re.compile(r"[^\W\d]{3}\W*\s|\s\W*[^\W\d]{3}"),
+    re.compile(r"^[^\W\d]{8,}\W*$"),
+    re.compile(r"[\u4e00-\u9fff]{2}"),
 ]
+_REST_OF_A_NOTE = re.compile(r"$|\s|\d{3}\b")  # after a comma in a sentence, or in a sum
 
 
 def texts(row: Row) -> list[str]:
@@ -32,10 +30,10 @@ def texts(row: Row) -> list[str]:
 
 
 def header_rank(row: Row, names: Collection[str]) -> tuple[int, int]:
-    """How like the header a row is: by the names that are sought, then by its distinct words."""
+    """How like the header a row is: by the sought names (as keys), then by its distinct words."""
     cells = {categories.key(cell) for cell in texts(row) if cell}
     words = sum(not _FIGURE.fullmatch(cell) for cell in cells)
-    return len(cells & {categories.key(name) for name in names}), words
+    return len(cells.intersection(names)), words
 
 
 def find_header(top: Sequence[Row], names: Collection[str]) -> int:
@@ -45,7 +43,7 @@ def find_header(top: Sequence[Row], names: Collection[str]) -> int:
 
 
 def match(header: Sequence[str], name: str, problems: Problems, required: bool) -> int | None:
-    """Where a column is. Case and outer spaces count only to tell two columns apart."""
+    """Where a column is. Case and outer spaces do not count."""
     places = [n for n, cell in enumerate(header) if categories.key(cell) == categories.key(name)]
     if len(places) > 1:
         problems.add(
@@ -65,6 +63,12 @@ def match(header: Sequence[str], name: str, problems: Problems, required: bool) 
     return places[0] if places else None
 
 
+def _is_total(cells: list[str]) -> bool:
+    label, *figures = list(filter(None, cells))
+    sums = all(_FIGURE.fullmatch(cell) and not _DATE.match(cell) for cell in figures)
+    return sums and _TOTAL.fullmatch(label) is not None
+
+
 class Sieve:
     """Tells data from the other lines of a text file or sheet, and counts those."""
 
@@ -73,13 +77,19 @@ class Sieve:
         self.header = texts(top[at][1])
         self.skipped: Counter[str] = Counter()
         self._problems = problems
-        self._running = 0
+        self.running = 0  # lines since the last row of data
         self._names = [cell.casefold() for cell in self.header if cell]
         named = [place for place, cell in enumerate(self.header) if cell] or [0]
         self._first, self._width = named[0], named[-1] + 1
         full = [cells for _line, row in top[at + 1 :] if self._is_full(cells := texts(row))]
-        values = [cells[self._first] for cells in full if cells != self.header]
-        self._prose = [mark for mark in _PROSE if not any(map(mark.search, values))]
+        full = [cells for cells in full if cells != self.header and not _is_total(cells)]
+        values = [cells[self._first] for cells in full if not _RULE.fullmatch(cells[self._first])]
+        self._labels, self._prose = (
+            [mark for mark in marks if not any(map(mark.search, values))]
+            for marks in (_LABELS, _PROSE)
+        )
+        self._starts_with_words = any(value and not re.search(r"\d", value) for value in values)
+        self._never_blank = [n for n in named if all(cells[n] for cells in full)]
         for line, row in top[:at]:
             cells = texts(row)
             if self._is_full(cells) and len(self._names) > 2 and any(map(_FIGURE.fullmatch, cells)):
@@ -100,44 +110,48 @@ class Sieve:
             return "header"
         if all(map(_RULE.fullmatch, filled)):
             return "separator"
-        if _TOTAL.fullmatch(first) and all(map(_FIGURE.fullmatch, filled[1:])):
-            return "total"
-        leads = cells.index(first) <= self._first
-        # A note's own commas split it, but into fewer cells than a row has.
-        alone = len(filled) == 1 or len(cells) <= min(self._width / 2, 4)
-        if leads and alone and any(mark.search(first) for mark in self._prose):
-            return "note"
-        return None
+        if _is_total(cells):
+            gaps = any(place >= len(cells) or not cells[place] for place in self._never_blank)
+            if gaps or (cells.index(first) == self._first and not self._starts_with_words):
+                return "total"
+        if cells.index(first) > self._first:
+            return None
+        # Among words, only a label or a gap before it tells a note from a cut-off row.
+        marks = self._labels + (self._prose if self.running or not self._starts_with_words else [])
+        alone = len(filled) == 1 or (len(filled) == 2 and first[-1] in ":：")
+        split = len(cells) <= min(self._width / 2, 4) and all(
+            _REST_OF_A_NOTE.match(str(cell)) for cell in row[1:]
+        )
+        return "note" if (alone or split) and any(mark.search(first) for mark in marks) else None
 
     def data(self, numbered: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
         for line, row in numbered:
             if kind := self.kind(row):
                 self.skipped[kind] += 1
-                self._running += 1
-                if self._running > limits.SKIPPED_LINES_RUNNING:
+                self.running += 1
+                if self.running > limits.SKIPPED_LINES_RUNNING:
                     raise self._problems.fatal(
                         "over {limit:,} lines running hold no data. Remove them.",
                         line,
                         limit=limits.SKIPPED_LINES_RUNNING,
                     )
                 continue
-            self._running = 0
-            sizes = {"found": len(row), "width": self._width}
+            self.running = 0
             if len(row) < self._width:
                 self._problems.add(
                     "the row has {found} of the header's {width} cells, so the file looks cut off "
                     "or damaged. Export it again, or remove the line if it is only a note.",
                     line,
-                    "",
-                    **sizes,
+                    found=len(row),
+                    width=self._width,
                 )
             elif len(row) > len(self.header) and any(texts(row[len(self.header) :])):
                 self._problems.add(
                     "the row has {found} cells, but the header has {width}. "
                     "Put quotes around any value that holds the separator.",
                     line,
-                    "",
-                    **sizes,
+                    found=len(row),
+                    width=self._width,
                 )
             else:
                 yield line, row

@@ -10,3 +10,7 @@ UNPACKED_RATIO = 200  # loans pack to a tenth or so
 UNPACKED_ALLOWANCE = 64 << 20  # up to here, any ratio is fine
 WORKBOOK_BYTES = 1 << 30  # unpacked
 SHEET_CELLS = 20_000_000
+
+
+def unpacked_bytes(packed_bytes: int) -> int:
+    return max(UNPACKED_ALLOWANCE, UNPACKED_RATIO * packed_bytes)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
+import numpy as np
+
 from monitor.intake import limits
 from monitor.intake.problems import Problems
 
@@ -16,6 +18,10 @@ _NOT_TEXT = (
     "this is not text in {encoding}. Save it as CSV in UTF-8, or name its encoding in the "
     'model file, such as [input] encoding = "gb18030".'
 )
+
+
+def line_count(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class TextFile:
             block, rest = block[:end], block[end:]
             if block:
                 yield line, block
-                line += block.count(b"\n")
+                line += line_count(block)
             if len(rest) > limits.LINE_BYTES:
                 raise self.problems.fatal(
                     "the line is over the limit of {limit:,} bytes. Is this a table of loans?",
@@ -68,7 +74,10 @@ class TextFile:
         from charset_normalizer import from_bytes
 
         if b"\0" in block:
-            sample, choices = block[:4096], ["utf_16", "utf_16_le", "utf_16_be"]
+            sample, choices = (
+                block[: min(len(block) // 2 * 2, 256)],
+                ["utf_16", "utf_16_le", "utf_16_be"],
+            )
         else:
             telling = (line for line in block.split(b"\n") if not line.isascii())
             sample, choices = b"\n".join(islice(telling, 200)), ["utf_8", "gb18030", "cp1252"]
@@ -79,7 +88,7 @@ class TextFile:
 
     def _unpacked(self) -> Iterator[bytes]:
         """Ends with an empty block, at which a decoder knows that nothing follows."""
-        left = max(limits.UNPACKED_ALLOWANCE, limits.UNPACKED_RATIO * self.packed_bytes)
+        left = limits.unpacked_bytes(self.packed_bytes)
         with self.open() as stream:
             while block := stream.read(BLOCK_BYTES) + stream.readline(limits.LINE_BYTES):
                 left -= len(block)

@@ -39,9 +39,12 @@ def is_missing(texts: pa.Array) -> pa.Array:
 class Numbers:
     """Converts one column, batch by batch."""
 
-    def __init__(self, decimal: str | None, peers: list[Convention], fraction: bool) -> None:
-        """With `fraction`, 13.5% is 0.135; otherwise it is 13.5."""
-        self.convention = Convention({decimal} if decimal else {".", ","}, peers)
+    def __init__(
+        self, decimal: str | None, peers: list[Convention], fraction: bool, trusts_point: bool
+    ) -> None:
+        """`decimal` settles only what the cells do not. With `fraction`, 13.5% is 0.135."""
+        self.convention = Convention({".", ","}, peers, decimal or ("." if trusts_point else None))
+        self._decimal = decimal
         self._percent = "e-2" if fraction else ""
 
     def __call__(self, column: Column) -> pa.Array:
@@ -86,8 +89,8 @@ class Numbers:
         mark = self._settle(column, distinct, digits, fits, index)
         column.refuse(
             ((fits["."] | fits[","]) & ~fits[mark])[index],
-            "{value} does not have the decimal mark {mark}, which the column's other numbers or "
-            "[input] decimal give. Write all numbers in one way.",
+            "{value} does not have the decimal mark {mark}, as other numbers do. "
+            "Write all numbers in one way.",
             mark=quoted(mark),
         )
         bare = pc.replace_substring_regex(digits, rf"[^\d{mark}]", "")
@@ -128,7 +131,13 @@ class Numbers:
         telling = fits["."] != fits[","]
         if telling.any():
             convention.narrow({"." if fits["."][telling.argmax()] else ","})
-        either = fits["."] & fits[","] & mask(pc.match_substring_regex(digits, "[.,]"))
+        either = fits["."] & fits[","]
+        marked = {mark: either & mask(pc.match_substring(digits, mark)) for mark in ".,"}
+        if self._decimal and marked[self._decimal].any():
+            convention.narrow({self._decimal})
+        elif not self._decimal and marked[","].any():
+            convention.last_resort = None
+        either = marked["."] | marked[","]
         if len(convention.possible) > 1 and either.any() and not convention.doubt:
             row = int(either[index].argmax())
             values = {"value": quoted(distinct[int(index[row])])}

@@ -25,9 +25,11 @@ def observe(
     seen, bad_date = values.get("as_of", no_days), values.get("bad_date", no_days)
     if as_of:
         seen = seen.fill_null(as_of)
-    distinct, index = rows.spellings(values["status"])
+    assert column.encoded is not None
+    distinct = [status or "" for status in column.encoded.dictionary.to_pylist()]
+    index = column.encoded.indices.to_numpy()
     meanings = [outcome.meaning(status) for status in distinct]
-    unlisted = [n for n, status in enumerate(distinct) if status and meanings[n] is None]
+    unlisted = [n for n, status in enumerate(distinct) if status.strip() and meanings[n] is None]
     if unlisted:
         column.problems.add(
             "a status is not listed in the model file: {statuses}. "
@@ -46,7 +48,7 @@ def observe(
         column.refuse(
             undated,
             "the status {value} means nothing without the day on which it was seen. Give that day "
-            "with --as-of YYYY-MM-DD (as_of= in Python), or in the column that outcome.as_of names.",
+            "with --as-of YYYY-MM-DD (as_of= in Python), or in a column named by outcome.as_of.",
         )
     scored = values.get("date", no_days) if recurring else no_days
     arrays = [values["id"], scored, values["status"], seen, bad_date]

@@ -65,7 +65,7 @@ class Problems:
 
     def fatal(self, template: str, line: int = 0, **values: object) -> InputError:
         """The error to raise for a fault after which reading cannot go on."""
-        self.add(template, line, **values)
+        self.add(template, line, "", **values)
         return self.error()
 
     def check(self) -> None:
@@ -82,6 +82,7 @@ class Column:
     lines: Lines
     problems: Problems
     refused: Mask = field(init=False)
+    encoded: pa.DictionaryArray | None = None  # left by a converter that had to make it anyway
 
     def __post_init__(self) -> None:
         self.refused = np.zeros(len(self.cells), bool)

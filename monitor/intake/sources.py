@@ -27,7 +27,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException,
 
 
 def open_table(source: Source, settings: Input, names: Collection[str], name: str | None) -> Table:
-    """`names` are the columns that are sought, by which the header is told from a title."""
+    """`names` are the keys of the columns sought, by which the header is told from a title."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         problems = Problems(name or path.name)
@@ -95,7 +95,7 @@ def _open_file(path: Path, settings: Input, names: Collection[str], problems: Pr
 
     def opened() -> IO[bytes]:
         packed = start.startswith(b"\x1f\x8b")
-        return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")  # noqa: SIM115
+        return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")
 
     opener = opened
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -121,7 +121,7 @@ def _only_file(members: list[zipfile.ZipInfo], problems: Problems) -> zipfile.Zi
     files = [m for m in members if not m.is_dir() and not Path(m.filename).name.startswith(".")]
     if len(files) != 1:
         raise problems.fatal(
-            "a zip must hold one file, and this holds {count}. Unpack it, and load the loans' file.",
+            "a zip must hold one file, and this holds {count}. Unpack it first.",
             count=len(files),
         )
     if files[0].flag_bits & 1 or files[0].compress_type not in (0, zipfile.ZIP_DEFLATED):

@@ -30,6 +30,9 @@ class Table:
     read: Callable[[list[int]], Iterator[Raw]]
     problems: Problems
     skipped: Counter[str] = field(default_factory=Counter)
+    trusts_point: bool = (
+        True  # whether 1.234 is about one, when nothing in the input says otherwise
+    )
 
 
 class Percent(float):
@@ -50,7 +53,7 @@ def raw(columns: Sequence[pa.Array], lines: Sequence[int] | Lines) -> Raw:
 
 def mixed(cells: Sequence[object]) -> pa.Array:
     """Python's objects as a column, with no cell changed to suit the others."""
-    texts = [None if cell is None else str(cell) for cell in cells]
+    texts = [None if cell is None or cell != cell else str(cell) for cell in cells]
     numbers = [isinstance(cell, int | float | Decimal | np.number) for cell in cells]
     parts = [pa.array(texts, pa.string()), pa.array(numbers, pa.bool_())]
     return pa.StructArray.from_arrays(parts, fields=list(MIXED)) if any(numbers) else parts[0]
@@ -59,8 +62,10 @@ def mixed(cells: Sequence[object]) -> pa.Array:
 def plain(column: pa.ChunkedArray) -> pa.Array:
     """One array, with all the ways to store text made one."""
     kind = column.type
+    if kind == pa.uuid():
+        return mixed(column.to_pylist())
     if isinstance(kind, pa.BaseExtensionType):
-        return pa.array([cell and str(cell) for cell in column.to_pylist()], pa.string())
+        return plain(pa.chunked_array([chunk.storage for chunk in column.chunks]))
     if pa.types.is_dictionary(kind):
         parts = [plain(pa.chunked_array([c.dictionary])).take(c.indices) for c in column.chunks]
         return pa.concat_arrays(parts)

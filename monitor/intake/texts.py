@@ -43,7 +43,7 @@ def _checked(column: Column, texts: pa.Array) -> pa.Array:
             limit=limits.CELL_CHARACTERS,
         )
         texts = pc.if_else(long, None, texts)
-    if not data.all():  # PostgreSQL cannot store it
+    if not data.min(initial=1):  # PostgreSQL cannot store it
         column.refuse(mask(pc.match_substring(texts, "\0")), "{value} holds a NUL. Remove it.")
     return texts
 
@@ -57,6 +57,8 @@ def ids(column: Column) -> pa.Array:
     if pa.types.is_floating(cells.type):
         exact = 2.0 ** (np.finfo(f"float{cells.type.bit_width}").nmant + 1)
         column.refuse(mask(pc.greater_equal(pc.abs(cells), exact)), _ROUNDED)
+    elif cells.type == MIXED:  # Excel keeps 15 digits
+        column.refuse(mask(pc.match_substring_regex(cells.field(0), r"^\d{16}\.0$")), _ROUNDED)
     column.require(texts, "the id is blank. Fill it in, or remove the row.")
     return texts.fill_null("") if texts.null_count else texts
 
@@ -84,7 +86,8 @@ class Categories:
 
     def __call__(self, column: Column) -> pa.Array:
         texts = _checked(column, as_text(column.cells))
-        distinct = texts.unique().drop_null()
+        column.encoded = pc.dictionary_encode(texts, null_encoding="encode")
+        distinct = column.encoded.dictionary.drop_null()
         if self._seen is not None and len(self._seen) <= limits.CATEGORIES:
             self._seen.update(distinct.to_pylist())
             if len(self._seen) > limits.CATEGORIES:

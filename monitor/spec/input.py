@@ -18,7 +18,9 @@ class Input(Section):
 
     @field_validator("date_format")
     @classmethod
-    def _gives_a_month(cls, form: str) -> str:
+    def _gives_a_month(cls, form: str | None) -> str | None:
+        if form is None:
+            return None
         day = datetime(2014, 10, 15, tzinfo=UTC)
         try:
             read = datetime.strptime(day.strftime(form), form)
@@ -30,7 +32,9 @@ class Input(Section):
 
     @field_validator("encoding")
     @classmethod
-    def _is_known(cls, encoding: str) -> str:
+    def _is_known(cls, encoding: str | None) -> str | None:
+        if encoding is None:
+            return None
         try:
             "".encode(encoding)  # refuses codecs that are not for text, such as zlib
             return codecs.lookup(encoding).name
