@@ -117,7 +117,7 @@ def cohort_loans(evaluation: Evaluation) -> str:
 def verdict(evaluation: Evaluation) -> str:
     """The month in one sentence."""
     if evaluation.status in BREACHED:
-        findings = listing(_findings(evaluation)[:3])
+        findings = _("; ").join(_findings(evaluation)[:3])
         if evaluation.status == "red":
             return _("Action is needed: {findings}.").format(findings=findings)
         return _("The model needs watching: {findings}.").format(findings=findings)
@@ -133,7 +133,7 @@ def verdict(evaluation: Evaluation) -> str:
     if lights.get("ranking") != "green":
         return _("New loans look like those at launch; how well the model ranks them is untested.")
     if lights.get("calibration") != "green":
-        return _("New loans look like those at launch, and the model still ranks risk well enough.")
+        return _("New loans look like those at launch, and ranking is within its limits.")
     return _("The model is holding up: stability, ranking and calibration are within their limits.")
 
 

@@ -73,6 +73,17 @@ def test_page_one_stays_one_page(letters, features):
     assert len(crowded.pages) < 18
 
 
+def test_page_one_holds_at_its_fullest_in_ordinary_type():
+    long = " ".join(["WWWWWWWWW"] * 60)
+    unsettled = [examples.check(f"{n}{long}", None, "not_due", why=f"{n}{long}") for n in (1, 2)]
+    breached = [examples.check(name, 2, "red") for name in ("ks_drop", "calibration")]
+    features = {f"{long}{index}": (3, "red") for index in range(12)}
+    about = {"title": long[:42], "owner": long, "tier": long, "limitations": [f"{long[:99]} End."]}
+    full = examples.evaluation(features, unsettled + breached, about, terrains=[])
+    assert "busy" not in html.document(full)[: html.document(full).index("<h1")]
+    assert "End." in words(read(full).pages[0])
+
+
 def test_a_symbol_that_no_font_has_is_spelled_out():
     evaluation = brief(features={"a\U0010fffdb": (0.3, "red")})
     report = read(evaluation)

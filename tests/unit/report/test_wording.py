@@ -16,7 +16,7 @@ STEADY = {"dti": (0.02, "green")}
         (
             {"term": (0.12, "amber")},
             [check("ks_drop", 0.5, "red"), check("gini_drop", 0.4, "red")],
-            "Action is needed: the model ranks risk less well than at launch and “term” has",
+            "Action is needed: the model ranks risk less well than at launch; “term” has",
         ),
         (STEADY, [check("calibration", 0.5, "amber")], "The model needs watching: far fewer loans"),
         (STEADY, [check("calibration", 1.7, "red")], "Action is needed: more loans went bad"),
