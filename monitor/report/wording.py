@@ -127,7 +127,7 @@ def verdict(evaluation: Evaluation) -> str:
             return _("No loans were scored this month, so the model cannot be called sound.")
         return _("No loans were scored this month, and no check is in breach.")
     if evaluation.status == "insufficient":
-        return _("No breach was found, but the evidence is too thin to call the model sound.")
+        return _("Nothing is in breach, but the evidence is too thin for a green light.")
     if lights.get("stability") != "green":
         return _("No breach was found in the parts that were tested.")
     if lights.get("ranking") != "green":

@@ -7,11 +7,40 @@ from xml.etree import ElementTree
 
 import pytest
 
+import monitor
 from monitor.report import html, sections
 from monitor.result.stability import Pair
-from tests.unit.report import books, examples
+from tests import books
+from tests.unit.report import examples
 
 EVERY_SECTION = {section.name for section in sections.present(examples.evaluation())}
+PERFORMANCE = {"ranking", "rank_order", "calibration"}
+POINTS = {"columns": {"pd": None, "score": "score"}, "scale": {"higher_is": "safer"}}
+
+# Each way in which a part of a result can be absent: the run, and the sections that it must lose.
+ABSENCES = {
+    "nothing": ({}, set()),
+    "outcome": ({"outcome": None}, PERFORMANCE),
+    "pd": (POINTS, {"calibration"}),
+    "matured cohort": ({"outcome": {"window_months": 3}}, PERFORMANCE),
+    "loans": ({"month": "2024-09"}, {"score", "features", "terrains", *PERFORMANCE}),
+    "all but one loan": ({"count": 1}, {"ranking", "rank_order", "terrains"}),
+    "bads": ({"now": {"bad": 0}}, {"ranking", "rank_order"}),
+    "goods": ({"now": {"bad": 1}}, {"ranking"}),
+    "spread of scores": ({"now": {"pd": 0.1}}, {"rank_order"}),
+    "values of a feature": ({"now": {"dti": None}}, set()),
+    "features": ({"features": None}, {"features", "terrains"}),
+    "all but stability": ({"only": ["stability"]}, {"terrains", *PERFORMANCE}),
+    "all but ranking": ({"only": ["ranking"]}, {"score", "features", "calibration", "terrains"}),
+    "all but terrains": ({"only": ["terrains"]}, {"score", "features", *PERFORMANCE}),
+}
+
+
+def evaluate(count=2000, month=books.MONTH, only=None, now=None, edit=lambda t: t, **model):
+    """The real analysis. `now` overwrites the month's columns, and `edit` changes both tables."""
+    baseline = monitor.Baseline.fit(books.model(**model), edit(books.launch()))
+    loans = edit(books.loans(count)).assign(**now or {})
+    return baseline.evaluate(loans, month, only=only, as_of="2025-01-15").evaluation
 
 
 def text(page):
@@ -23,10 +52,10 @@ def charts(page):
     return [ElementTree.fromstring(b64decode(chart)) for chart in found]
 
 
-@pytest.mark.parametrize("absence", books.ABSENCES)
+@pytest.mark.parametrize("absence", ABSENCES)
 def test_whatever_is_absent_the_rest_is_shown(absence):
-    run, lost = books.ABSENCES[absence]
-    evaluation = books.evaluate(**run)
+    run, lost = ABSENCES[absence]
+    evaluation = evaluate(**run)
     page = html.document(evaluation)
     assert set(re.findall('<section id="(.*?)"', page)) == EVERY_SECTION - lost
     numbers = re.findall(r'data-bookmark="(\d+) ', page)
@@ -38,9 +67,14 @@ def test_whatever_is_absent_the_rest_is_shown(absence):
 
 def test_users_text_stays_text():
     name = '<img src=x onerror="a()"> $x$ {y} &amp;\x01'
-    names = {"income": name, "purposes": ("<script>", "a\x02", "]]>")}
-    pairs = {"pairs": [[name, "purpose"]]}
-    evaluation = books.evaluate(names=names, terrain=pairs, title=name, limitations=[name])
+    terms = {"36": "<script>", "60": "]]>\x02"}
+    evaluation = evaluate(
+        edit=lambda table: table.assign(**{name: table.dti}, term=table.term.map(terms)),
+        features={"numeric": [name]},
+        terrain={"pairs": [[name, "term"]]},
+        title=name,
+        limitations=[name],
+    )
     page = html.document(evaluation)
     for shown in (page, html.notebook(evaluation)):
         assert not re.search("<img src=x|<script|[\x01\x02]", shown)

@@ -21,7 +21,7 @@ STEADY = {"dti": (0.02, "green")}
         (STEADY, [check("calibration", 0.5, "amber")], "The model needs watching: far fewer loans"),
         (STEADY, [check("calibration", 1.7, "red")], "Action is needed: more loans went bad"),
         (STEADY, [check("volume", 0, "red")], "Action is needed: no loans arrived."),
-        (STEADY, [check("ks_drop", 0.3, "insufficient")], "No breach was found, but the evidence"),
+        (STEADY, [check("ks_drop", 0.3, "insufficient")], "Nothing is in breach, but the evidence"),
     ],
 )
 def test_the_verdict(features, checks, sentence):
