@@ -69,6 +69,10 @@ class Baseline:
         sample: SampleKind = "unknown",
     ) -> Self:
         """`sample` says whether the model was fitted on these loans ("development") or not."""
+        if not isinstance(spec, Spec):
+            raise InputError(
+                'Give the model first, as in Baseline.fit(Spec.load("model.toml"), …).'
+            )
         if sample not in get_args(SampleKind):
             raise InputError(f'sample must be "development" or "holdout", not {sample!r}.')
         today = clock.today(spec)
@@ -95,7 +99,8 @@ class Baseline:
         which the statuses were seen. `only` names the parts to compute.
         """
         spec, parts, today = self.launch.spec, _parts(only), clock.today(self.launch.spec)
-        wanted = None if month is None else {months.parse(month), *spec.cohorts(month)}
+        month = None if month is None else months.parse(str(month))
+        wanted = None if month is None else {month, *spec.cohorts(month)}
         deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
         sightings, held, keys = Sightings(spec), Spool(), []
         counts: Counter[str] = Counter()
@@ -153,13 +158,13 @@ def _scored_in(chosen: Collection[str], held: Spool) -> Iterator[pa.RecordBatch]
 
 
 def _parts(only: Collection[str] | None) -> Collection[str]:
-    parts = PARTS if only is None else [only] if isinstance(only, str) else only
+    parts = PARTS if only is None else [only] if isinstance(only, str) else list(only)
     if not parts or not set(parts) <= set(PARTS):
         raise InputError(f"only={only!r}: choose one or more of {', '.join(PARTS)}.")
     return parts
 
 
 def _day(day: date | str | None) -> date | None:
-    if isinstance(day, str):
-        return months.parse_day(day)
-    return day.date() if isinstance(day, datetime) else day
+    if isinstance(day, datetime):
+        day = day.date()
+    return None if day is None else months.parse_day(str(day))

@@ -7,6 +7,8 @@ from typing import IO
 
 import pyarrow as pa
 
+from monitor.errors import MonitorError
+
 MEMORY_BYTES = 256 << 20
 
 
@@ -26,20 +28,28 @@ class Spool:
         if self._bytes <= MEMORY_BYTES:
             self._held.append(batch)
             return
-        self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-        start = self._file.tell()
-        length = self._file.write(batch.serialize())
-        self._file.write(bytes(-length % mmap.ALLOCATIONGRANULARITY))
-        self._file.flush()
+        try:
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            start = self._file.tell()
+            length = self._file.write(batch.serialize())
+            self._file.write(bytes(-length % mmap.PAGESIZE))
+            self._file.flush()
+        except OSError as error:
+            raise MonitorError(
+                f"Cannot hold the loans in the temporary folder: {error.strerror}. "
+                "Free some space, or set TMPDIR to another folder."
+            ) from error
         self._spilled.append((start, length, batch.schema))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         yield from self._held
+        if self._file is None:
+            return
+        # A map reads only the columns that are used. Each one holds a file open, so one serves all.
+        pages = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         for start, length, schema in self._spilled:
-            assert self._file
-            # A map for each batch reads only the columns that are used, and frees them after.
-            pages = mmap.mmap(self._file.fileno(), length, access=mmap.ACCESS_READ, offset=start)
-            yield pa.ipc.read_record_batch(pa.py_buffer(pages), schema)
+            yield pa.ipc.read_record_batch(pa.py_buffer(pages).slice(start, length), schema)
+            pages.madvise(mmap.MADV_DONTNEED, start, length)
 
     def __del__(self) -> None:
         if self._file:

@@ -24,7 +24,7 @@ MAX_CATEGORIES = 30
 
 def number_text(value: float) -> str:
     """A limit, to as many digits as it has, up to six decimals."""
-    if value and abs(value) < 1e-3:
+    if value and not 1e-3 <= abs(value) < 1e15:
         return f"{value:.4g}"
     return f"{value + 0.0:,.6f}".rstrip("0").rstrip(".")
 
@@ -51,7 +51,7 @@ class NumericBins(Part):
             edges = set(amounts.quantiles(np.arange(1, 10) / 10).tolist())
         # An edge on each side of a value keeps every other value out of its bin.
         edges |= {edge for value in alone.tolist() for edge in (just_under(value), value)}
-        return cls(edges=tuple(sorted(edges)), special=tuple(special))
+        return cls(edges=tuple(sorted(edges - {-math.inf})), special=tuple(special))
 
     def __len__(self) -> int:
         return len(self.edges) + len(self.strips) + len(self.special) + 2

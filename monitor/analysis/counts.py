@@ -121,7 +121,7 @@ class Distribution:
 
     @property
     def mean(self) -> float:
-        return float((self.values * self.weights).sum() / self.total)
+        return float((self.values * (self.weights / self.total)).sum())
 
     def share_up_to(self, values: Floats) -> Floats:
         return self._cumulative[np.searchsorted(self.values, values, "right")] / self.total

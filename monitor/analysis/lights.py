@@ -34,7 +34,7 @@ class Finding:
     fact: str  # the figure in words, as the start of a sentence
     evidence: Evidence
     subject: str | None = None
-    form: str = "{:.2f}"  # how a limit is written
+    form: str = "{limit:g}"  # how a limit is written; or "{percent:g}%"
     floor: float | None = None  # amber below this, too
     pooled: tuple[int, Callable[[float], Evidence]] | None = None  # months; evidence × a factor
 
@@ -83,19 +83,21 @@ def _light(finding: Finding, significant: bool, alpha: float) -> Check:
     level, limit = finding.crossed or (None, finding.limits.amber)
     if level and significant:
         status = level
-        why = (
-            _("{fact}, past the red line of {limit} and beyond chance.")
-            if level == "red"
-            else _("{fact}, past the amber line of {limit} and beyond chance.")
-        )
+        if level == "red":
+            why = _("{fact}, which is over the red line of {limit} and too much to be chance.")
+        elif finding.value > limit:
+            why = _("{fact}, which is over the amber line of {limit} and too much to be chance.")
+        else:
+            why = _("{fact}, which is under the amber line of {limit}: the model is too cautious.")
     elif level:
         status = "insufficient"
-        why = _("{fact}, past the line of {limit}, but chance could explain it; {cure}.")
+        why = _("{fact}, which is past the line of {limit} but could be chance; {cure}.")
     elif finding.evidence.supports_green:
-        status, why = "green", _("{fact}, within the amber line of {limit}.")
+        status, why = "green", _("{fact}, which is clear of the amber line of {limit}.")
     else:
         status = "insufficient"
         why = _("{fact}, but the sample is too small to show that all is well; {cure}.")
+    line = finding.form.format(limit=limit, percent=100 * limit)
     cure = _cure(finding, alpha) if status == "insufficient" else ""
     return Check(
         name=finding.name,
@@ -103,7 +105,7 @@ def _light(finding: Finding, significant: bool, alpha: float) -> Check:
         area=finding.area,
         value=finding.value,
         status=status,
-        why=why.format(fact=finding.fact, limit=finding.form.format(limit), cure=cure),
+        why=why.format(fact=finding.fact, limit=line, cure=cure),
         p_value=finding.evidence.p_value,
         amber=finding.limits.amber,
         red=finding.limits.red,

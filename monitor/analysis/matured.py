@@ -18,6 +18,7 @@ from monitor.result.performance import Band, Sample
 
 MAX_UNKNOWN_SHARE = 0.05
 MAX_UNKNOWN_TO_EXPECTED_BADS = 0.5
+MIN_MEAN_PD = 1e-100  # under this a ratio to the expected bads could overflow
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,13 @@ class Matured:
     @property
     def trials(self) -> float:
         """The effective size for a bad rate, in which the weights of risky loans matter most."""
-        if not self.expected_bads:
-            return self.size.effective
-        mean_weight = float(self.sums[3]) / self.expected_bads
-        return round(self.size.weight / mean_weight * self.size.independence, 6)
+        sizes = []
+        if self.sums[3]:
+            mean_weight = float(self.sums[3]) / self.expected_bads
+            sizes.append(self.size.weight / mean_weight * self.size.independence)
+        if self.bad_rate:  # the bads may weigh more, or recur more, than their PDs suggest
+            sizes.append(self.bad_size.effective / self.bad_rate)
+        return round(min(sizes, default=self.size.effective), 6)
 
     def is_covered(self, usual_bad_rate: float | None) -> bool:
         """Whether so few outcomes are unknown that they cannot hide many bads."""
@@ -119,7 +123,7 @@ def describe(matured: Matured, bands: dict[int, str], has_pd: bool) -> Sample:
     """`bands` are the labels of the score bins to show, by code, riskiest first."""
     expected, rate = matured.expected_bads, matured.bad_rate
     ratio = interval = None
-    if expected and rate is not None:
+    if expected > matured.size.weight * MIN_MEAN_PD and rate is not None:
         mean_pd = expected / matured.size.weight
         low, high = wilson_interval(rate, matured.trials)
         ratio, interval = rate / mean_pd, (low / mean_pd, high / mean_pd)

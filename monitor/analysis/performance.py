@@ -35,7 +35,7 @@ def _names(spec: Spec, parts: Collection[str]) -> list[str]:
 
 
 def not_matured(spec: Spec, month: str, parts: Collection[str]) -> list[Check]:
-    why = _("No cohort has matured: there are no loans from {months}.").format(
+    why = _("No outcomes are due, because there are no loans from {months}.").format(
         months=months.span(spec.cohorts(month))
     )
     checks = [untested(name, _AREAS[name], "not_due", why) for name in _names(spec, parts)]
@@ -105,12 +105,17 @@ def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Findin
         (
             launch.outcomes == "open",
             "not_due",
-            _("The baseline's own outcomes are not yet complete."),
+            _("There is nothing to compare with until the baseline's own outcomes are complete."),
+        ),
+        (
+            launch.outcomes == "incomplete",
+            "insufficient",
+            _("Too many of the baseline's outcomes are unknown to measure a fall from launch."),
         ),
         (
             not before.can_rank or before.auc.value <= 0.5,
             "insufficient",
-            _("The baseline has too few known goods and bads to show any separation."),
+            _("The baseline shows no separation of goods from bads, so no fall can be measured."),
         ),
         (
             not now.can_rank,
@@ -123,15 +128,19 @@ def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Findin
             return untested(name, "ranking", status, why)
 
     def measure(matured: Matured) -> tuple[float, Estimate]:
-        gini = ranking.gini(matured.auc)
-        return matured.ks if name == "ks_drop" else (gini.value, gini)
+        if name == "gini_drop":
+            gini = ranking.gini(matured.auc)
+            return gini.value, gini
+        plain, estimate = matured.ks
+        # The plain KS has no sign, and would take a score that runs backwards for a good one.
+        return estimate.value if ranking.runs_backwards(matured.auc) else plain, estimate
 
     (at_launch, launch_estimate), (value, estimate) = measure(before), measure(now)
     limits, fall = getattr(launch.spec.thresholds, name), 1 - value / at_launch
     fact = (
-        _("{measure} is {value:.3f} against {launch:.3f} at launch, a fall of {change:.0%}")
+        _("{measure} has fallen {change:.1%} since launch, from {launch:.3f} to {value:.3f}")
         if fall > 0
-        else _("{measure} is {value:.3f} against {launch:.3f} at launch, with no fall")
+        else _("{measure} has held up since launch, going from {launch:.3f} to {value:.3f}")
     )
     measure_name = "KS" if name == "ks_drop" else _("Gini")
 
@@ -144,7 +153,7 @@ def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Findin
         value=fall,
         limits=limits,
         fact=fact.format(measure=measure_name, value=value, launch=at_launch, change=fall),
-        form="{:.0%}",
+        form="{percent:g}%",
         evidence=evidence_with(1),
         pooled=(len(cohorts), evidence_with),
     )
@@ -155,11 +164,13 @@ def _calibration(spec: Spec, now: Matured, result: Performance) -> Finding | Che
     if ratio is None or rate is None:
         why = _("The model expects no bads among these loans, so there is no ratio to judge.")
         return untested("calibration", "calibration", "insufficient", why)
-    fact = _("There were {bads:,.0f} bads where {expected:,.1f} were expected, {ratio:.2f} times")
+    fact = _(
+        "Bads came to {ratio:.2f} times the number expected ({bads:,.0f} against {expected:,.1f})"
+    )
     if result.baseline.calibration is not None:
         fact = _(
-            "There were {bads:,.0f} bads where {expected:,.1f} were expected, {ratio:.2f} times "
-            "({launch:.2f} at launch)"
+            "Bads came to {ratio:.2f} times the number expected ({bads:,.0f} against "
+            "{expected:,.1f}; {launch:.2f} times at launch)"
         )
     mean_pd = now.expected_bads / now.size.weight
 

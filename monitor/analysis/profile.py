@@ -99,7 +99,7 @@ def _rounded(limits: Floats) -> Floats:
     """The inner limits, each with as few digits as keep it well apart from its neighbours."""
     if len(limits) <= 2:
         return limits
-    gaps = np.diff(limits)
-    digits = -np.floor(np.log10(np.minimum(gaps[:-1], gaps[1:]) / 2)).astype(int)
+    half_gaps = np.diff(limits / 2).clip(1e-300, 1e290)  # so that no extreme value overflows
+    digits = -np.floor(np.log10(np.minimum(half_gaps[:-1], half_gaps[1:]))).astype(int)
     pairs = zip(limits[1:-1].tolist(), digits.tolist(), strict=True)
     return np.array([round(limit, places) for limit, places in pairs])

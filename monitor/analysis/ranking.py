@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtr
 
 from monitor.analysis.counts import Distribution
 from monitor.analysis.lights import GREEN_ALPHA, MIN_TO_TEST, Evidence
@@ -23,6 +23,7 @@ class Estimate:
     bads: float  # effective sizes
     goods: float
     optimism: float = 0.0  # the value is too high by this times (1/bads + 1/goods) ^ (2/3)
+    blind_spread: float = 0.25  # each side's, for a score that separates nothing
 
     @property
     def variance(self) -> float:
@@ -35,6 +36,24 @@ class Estimate:
     def times(self, factor: float) -> Self:
         """The same, from a sample that is `factor` times as large."""
         return replace(self, bads=self.bads * factor, goods=self.goods * factor)
+
+    def at_least(self, other: Self) -> Self:
+        """The same, with spreads that are no narrower than the other's."""
+        return replace(
+            self,
+            bad_spread=max(self.bad_spread, other.bad_spread),
+            good_spread=max(self.good_spread, other.good_spread),
+        )
+
+    def shrunk(self, kept: float) -> Self:
+        """What a KS or Gini would be like at `kept` times this. A spread goes as 1 − value²."""
+        blind = (1 - kept**2) * self.blind_spread
+        return replace(
+            self,
+            value=kept * self.value,
+            bad_spread=kept**2 * self.bad_spread + blind,
+            good_spread=kept**2 * self.good_spread + blind,
+        )
 
 
 def auc(goods: Distribution, bads: Distribution, sizes: tuple[float, float]) -> Estimate:
@@ -54,6 +73,7 @@ def auc(goods: Distribution, bads: Distribution, sizes: tuple[float, float]) -> 
         spread(outranking, goods, good_size),
         bad_size,
         good_size,
+        blind_spread=1 / 12,
     )
 
 
@@ -63,6 +83,7 @@ def gini(area: Estimate) -> Estimate:
         value=2 * area.value - 1,
         bad_spread=4 * area.bad_spread,
         good_spread=4 * area.good_spread,
+        blind_spread=4 * area.blind_spread,
     )
 
 
@@ -115,22 +136,17 @@ def drop_evidence(launch: Estimate, now: Estimate, red: float) -> Evidence:
     """Whether separation has fallen at all, and whether a fall of `red` is ruled out."""
     if min(launch.bads, launch.goods, now.bads, now.goods) < MIN_TO_TEST:
         return Evidence(None, supports_green=False)
-    # A few bads that happen to lie close together must not pass for precision.
-    variance = (
-        replace(
-            now,
-            bad_spread=max(now.bad_spread, launch.bad_spread),
-            good_spread=max(now.good_spread, launch.good_spread),
-        ).variance
-        + 1e-12
-    )
+    # A lucky sample looks precise as well as good, so each test takes its spreads from its own
+    # hypothesis: with no change both samples have the same, and at the red line they are wider.
+    same = now.at_least(launch).variance + launch.at_least(now).variance
+    kept = 1 - red
+    fallen = now.at_least(launch.shrunk(kept)).variance + kept**2 * launch.variance
     # Ties shrink the bias by an unknown amount, so it only ever counts against a conclusion.
     fall = launch.value - now.value - max(launch.bias - now.bias, 0)
-    kept = 1 - red
     margin = now.value - kept * launch.value - max(now.bias - kept * launch.bias, 0)
     return Evidence(
-        float(ndtr(-fall / math.sqrt(variance + launch.variance))),
-        bool(ndtr(-margin / math.sqrt(variance + kept**2 * launch.variance)) < GREEN_ALPHA),
+        float(ndtr(-fall / math.sqrt(same + 1e-12))),
+        bool(stdtr(min(now.bads, now.goods) - 1, -margin / math.sqrt(fallen)) < GREEN_ALPHA),
     )
 
 

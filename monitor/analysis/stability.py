@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,7 +27,7 @@ UNIT_FACTORS = (10, 12, 100, 1_000, 10_000, 1_000_000)
 @dataclass(frozen=True)
 class _Compared:
     drift: Drift
-    p_value: float | None
+    p_value: Callable[[float, float], float]  # given the sizes of launch and of the month
 
 
 def stability(launch: Launch, loans: Loans, size: Size) -> tuple[Stability, list[Finding | Check]]:
@@ -43,6 +44,7 @@ def stability(launch: Launch, loans: Loans, size: Size) -> tuple[Stability, list
     def finding(name: str, key: str, subject: str | None) -> Finding:
         result = compared[key]
         assert result.drift.psi is not None
+        evidence = partial(_evidence, result.p_value, launch.size.effective, size.effective)
         return Finding(
             name=name,
             subject=subject,
@@ -50,7 +52,8 @@ def stability(launch: Launch, loans: Loans, size: Size) -> tuple[Stability, list
             value=result.drift.psi,
             limits=getattr(spec.thresholds, name),
             fact=_psi_fact(subject, result.drift.psi),
-            evidence=_evidence(result.p_value, launch.size.effective, size.effective),
+            evidence=evidence(1),
+            pooled=(1, evidence),
         )
 
     score, distance = _score(launch, loans, size, compared[spec.score_key].drift)
@@ -96,9 +99,13 @@ def _psi_fact(feature: str | None, psi: float) -> str:
     return _("The PSI of {feature} against launch is {psi:.3f}").format(feature=feature, psi=psi)
 
 
-def _evidence(p_value: float | None, launch_size: float, size: float) -> Evidence:
-    smaller = min(launch_size, size)
-    return Evidence(p_value if smaller >= MIN_TO_TEST else None, size >= MIN_FOR_GREEN)
+def _evidence(
+    test: Callable[[float, float], float], launch_size: float, size: float, months: float
+) -> Evidence:
+    """What this many months like this one would show."""
+    if min(launch_size, size * months) < MIN_TO_TEST:
+        return Evidence(None, supports_green=False)
+    return Evidence(test(launch_size, size * months), size * months >= MIN_FOR_GREEN)
 
 
 def _count(batch: Batch, profiles: dict[str, Profile]) -> dict[str, Floats]:
@@ -155,7 +162,7 @@ def _compare(launch: Launch, loans: Loans, size: Size, key: str, counts: Floats)
             unseen_share=unseen / size.weight,
             unit_factor=factor,
         ),
-        drift.same_shares_p_value(before * launch.size.effective, after * size.effective),
+        lambda at_launch, now: drift.same_shares_p_value(before * at_launch, after * now),
     )
 
 
@@ -180,7 +187,9 @@ def _score(
     distance = drift.ks_distance(before, after)
     steps = np.linspace(0, 1, 51)
     scores = np.union1d(before.quantiles(steps), after.quantiles(steps))
-    sizes = (
+    evidence = partial(
+        _evidence,
+        partial(drift.ks_distance_p_value, distance),
         launch.size.effective * (before.total / launch.size.weight),
         size.effective * (after.total / size.weight),
     )
@@ -199,5 +208,6 @@ def _score(
         fact=_("The KS distance between launch's scores and this month's is {ks:.3f}").format(
             ks=distance
         ),
-        evidence=_evidence(drift.ks_distance_p_value(distance, *sizes), *sizes),
+        evidence=evidence(1),
+        pooled=(1, evidence),
     )

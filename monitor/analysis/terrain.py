@@ -1,6 +1,7 @@
 """Terrains: where the loans lie, and how they fare, over a grid of two features."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 from itertools import combinations, pairwise
@@ -56,7 +57,7 @@ def terrain(launch: Launch, x: str, y: str, month: Loans | None, cohorts: Loans 
     keys = [launch.spec.features.key(name) for name in (x, y)]
     if not launch.loans.keys.issuperset(keys):
         return Terrain(x=x, y=y, x_edges=[], y_edges=[], month=None, cohorts=None)
-    axes = {key: launch.profile(key).axis for key in keys}
+    axes = {key: _with_zero(launch.profile(key).axis) for key in keys}
 
     def surface(loans: Loans | None, matured: bool) -> Surface | None:
         if loans is None or not loans.keys.issuperset(keys):
@@ -75,6 +76,13 @@ def terrain(launch: Launch, x: str, y: str, month: Loans | None, cohorts: Loans 
         month=surface(month, matured=False),
         cohorts=surface(cohorts, matured=True),
     )
+
+
+def _with_zero(axis: Bins) -> Bins:
+    """Zero is always counted apart, since it may fill up only after launch."""
+    if not isinstance(axis, NumericBins) or 0 in axis.strips + axis.special:
+        return axis
+    return axis.model_copy(update={"strips": tuple(sorted([*axis.strips, 0.0]))})
 
 
 def _count(loans: Loans, axes: Axes, matured: bool) -> Floats:
@@ -155,6 +163,8 @@ def _steps(axis: Bins) -> int:
 def _merge(counts: Floats, along: int, axis: Bins, most: int) -> tuple[Floats, list[Cell]]:
     """Join neighbouring ranges until there are at most `most`, and drop steps with no loans."""
     cells = axis.cells
+    if isinstance(axis, NumericBins):
+        _fold_thin_strips(counts.swapaxes(along, -1), axis)
     if isinstance(axis, NumericBins) and most < (steps := _steps(axis)):
         bounds = np.linspace(0, steps, most + 1).round().astype(int).tolist()
         counts = np.add.reduceat(counts, [*bounds[:-1], *range(steps, len(cells))], along)
@@ -162,6 +172,14 @@ def _merge(counts: Floats, along: int, axis: Bins, most: int) -> tuple[Floats, l
         cells = joined + cells[steps:]
     used = np.flatnonzero(counts[:, ROWS].sum((0, -2 if along == -1 else -1)))
     return counts.take(used, along), [cells[index] for index in used]
+
+
+def _fold_thin_strips(counts: Floats, axis: NumericBins) -> None:
+    """Return to its range, in place, each strip that is too thin to draw on both sides."""
+    for code, value in enumerate(axis.strips, _steps(axis)):
+        if counts[:, ROWS, :, code].sum(1).max() < MIN_CELL_LOANS:
+            counts[..., bisect_left(axis.edges, value)] += counts[..., code]
+            counts[..., code] = 0
 
 
 def _ratio(amounts: Floats, loans: Floats) -> Floats:

@@ -32,9 +32,11 @@ def volume(spec: Spec, month: str, loans: float, rows: int, earlier: Sequence[Su
     usual = median(recent)
     ratio, p_value = loans / usual, float(pdtr(rows, usual * rows / loans))
     status: Light = "green" if ratio >= limit else "amber" if p_value < CHANCE else "insufficient"
-    why = _("{loans:,.0f} loans arrived, {ratio:.0%} of the usual {usual:,.0f}.").format(
-        loans=loans, ratio=ratio, usual=usual
-    )
+    why = (
+        _("Volume was {loans:,.0f} against the usual {usual:,.0f}, but that could be chance.")
+        if status == "insufficient"
+        else _("Volume was {loans:,.0f}, which is {ratio:.0%} of the usual {usual:,.0f} loans.")
+    ).format(loans=loans, ratio=ratio, usual=usual)
     return Check(
         name="volume",
         area="data",
