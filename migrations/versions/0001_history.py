@@ -15,7 +15,9 @@ def _required(name: str, kind: Any, *items: SchemaItem) -> sa.Column[Any]:
 
 
 def _history(name: str, *items: SchemaItem) -> None:
-    owner = [] if name == "models" else [_required("model_id", sa.Integer, sa.ForeignKey("models.id"))]
+    owner = (
+        [] if name == "models" else [_required("model_id", sa.Integer, sa.ForeignKey("models.id"))]
+    )
     op.create_table(
         name,
         sa.Column("id", sa.Integer, sa.Identity(), primary_key=True),

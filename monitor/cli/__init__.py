@@ -1,0 +1,67 @@
+"""The `monitor` command. Each command parses, calls a job, and shows what came back.
+
+Commands import what they need when they run, so that `--help` is quick.
+"""
+
+import sys
+
+import typer
+
+from monitor.cli import (
+    access,
+    baseline,
+    check,
+    demo,
+    governance,
+    init,
+    load,
+    model,
+    operations,
+    results,
+    run,
+)
+from monitor.errors import MonitorError
+
+app = typer.Typer(
+    name="monitor",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # a traceback's variables could hold loans or secrets
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (demo.demo, init.init, check.check, load.load, run.run):
+    app.command()(command)
+for command in (results.show, results.history, results.diff, results.report):
+    app.command()(command)
+for group in (model, baseline, operations, access, governance):
+    app.add_typer(group.app)
+
+
+@app.callback(invoke_without_command=True)
+def _about(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    """Monthly validation of credit scorecards.
+
+    \b
+    From a launch sample and a file of scored loans to a report:
+      monitor model add model.toml
+      monitor baseline set NAME launch.csv
+      monitor load NAME loans.csv
+      monitor run NAME
+      monitor report NAME -o report.pdf
+    """
+    if version:
+        from monitor import __version__
+
+        typer.echo(f"scorecard-monitor {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app()
+    except MonitorError as error:
+        from monitor.cli.console import say
+
+        say(f"Error: {error}")
+        sys.exit(error.exit_status)

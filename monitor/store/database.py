@@ -21,8 +21,11 @@ from monitor.errors import InputError, MonitorError
 from monitor.store import embedded, schema
 
 # Failures of the server or its set-up, as against faults in our own SQL.
-_SERVER_FAILURES = (psycopg.OperationalError, psycopg.errors.InsufficientPrivilege,
-                    psycopg.errors.ReadOnlySqlTransaction)
+_SERVER_FAILURES = (
+    psycopg.OperationalError,
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,
+)
 
 
 class Lock(IntEnum):

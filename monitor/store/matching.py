@@ -19,14 +19,18 @@ Integers = NDArray[np.int64]
 class Incoming:
     """One batch's keys, put where the database can join them when a question first needs it."""
 
-    def __init__(self, session: Session, model: Model, ledger: Ledger, batch: pa.RecordBatch) -> None:
+    def __init__(
+        self, session: Session, model: Model, ledger: Ledger, batch: pa.RecordBatch
+    ) -> None:
         self._session, self._model, self._ledger, self._batch = session, model, ledger, batch
         self._ids = pc.min_max(batch["id"]).as_py()
         self._staged = False
 
     def earlier(self, side: Side) -> Integers:
         """Rows of: position, load, row, hash, month, standing. For each position, oldest first."""
-        loads = [load.number for load in self._ledger.deliveries if getattr(load.contents, side).months]
+        loads = [
+            load.number for load in self._ledger.deliveries if getattr(load.contents, side).months
+        ]
         if side == "loans":
             same = row_tables.same_loan(self._model, "stored", "incoming")
         else:
@@ -71,7 +75,9 @@ class Incoming:
             TRUNCATE incoming;
             SET LOCAL work_mem = '64MB'
         """)
-        keys = self._batch.select([n for n in ("id", "date", "as_of") if n in self._batch.schema.names])
+        keys = self._batch.select(
+            [n for n in ("id", "date", "as_of") if n in self._batch.schema.names]
+        )
         positions = rows.column(np.arange(keys.num_rows))
         bulk.copy_in(self._session, "incoming", keys.append_column("position", positions))
         self._session.driver.execute("SET LOCAL default_statistics_target = 10; ANALYZE incoming")

@@ -40,9 +40,8 @@ class Reader:
             )""")
         if any(load.contents.replaced for load in ledger.deliveries):
             # A correction may move a loan out of the month under which its outcomes were filed.
-            cases.append(f"""o.load <= {ledger.last} AND o.month <> ALL({_dates(months)}) AND o.id IN (
-                SELECT id FROM {self._loans} WHERE replaces_month <> month
-            )""")
+            cases.append(f"""o.load <= {ledger.last} AND o.month <> ALL({_dates(months)})
+                AND o.id IN (SELECT id FROM {self._loans} WHERE replaces_month <> month)""")
         yield from self._read_outcomes([f"{ledger.stands('outcomes', 'o')} AND {c}" for c in cases])
 
     def baseline_loans(self, load: int, keys: Sequence[str]) -> Iterator[pa.RecordBatch]:
@@ -86,7 +85,9 @@ class Reader:
         ledger = self._ledger
         corrected = any(set(load.contents.replaced) & set(months) for load in ledger.deliveries)
         standing = (
-            row_tables.is_current(self._model, ledger, "l") if corrected else ledger.stands("loans", "l")
+            row_tables.is_current(self._model, ledger, "l")
+            if corrected
+            else ledger.stands("loans", "l")
         )
         return f"{self._stored_in(months)} AND {standing}"
 

@@ -88,13 +88,17 @@ def refresh_view(session: Session, model: Model) -> None:
     selected = [
         sql.SQL("l.{} AS {}").format(
             sql.Identifier(column),
-            sql.Identifier(name if len(name.encode()) <= _LONGEST_NAME else f"{name[:12]}…{column}"),
+            sql.Identifier(
+                name if len(name.encode()) <= _LONGEST_NAME else f"{name[:12]}…{column}"
+            ),
         )
         for name, column in shown.items()
     ]
     current = is_current(model, Ledger.read(session, model), "l", pinned=False)
     session.driver.execute(
-        sql.SQL("DROP VIEW IF EXISTS {0}; CREATE VIEW {0} AS SELECT {1} FROM {2} l WHERE {3}").format(
+        sql.SQL(
+            "DROP VIEW IF EXISTS {0}; CREATE VIEW {0} AS SELECT {1} FROM {2} l WHERE {3}"
+        ).format(
             sql.Identifier(f"{model.name}_loans"),
             sql.SQL(", ").join(selected),
             sql.Identifier(table(model, "loans")),

@@ -68,6 +68,16 @@ def before(session: Session, model: Model, month: str, most: int) -> list[Run]:
     return [Run(*row) for row in session.connection.execute(query)][::-1]
 
 
+def latest(session: Session) -> dict[int, Run]:
+    """By model id, the newest version of its latest month."""
+    query = (
+        select(runs.c.model_id, *runs.c[_NAMES])
+        .ext(distinct_on(runs.c.model_id))
+        .order_by(runs.c.model_id.desc(), runs.c.month.desc(), runs.c.version.desc())
+    )
+    return {model_id: Run(*row) for model_id, *row in session.connection.execute(query)}
+
+
 def get(session: Session, model: Model, month: str | None, version: int | None = None) -> Run:
     """By default the newest version, and the latest month."""
     found = every(session, model, month)

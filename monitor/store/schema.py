@@ -36,5 +36,7 @@ def upgrade(connection: Connection, target: str | None = None) -> None:
     # A second process waits here, and Alembic then finds nothing left to do.
     connection.execute(text(f"SELECT pg_advisory_xact_lock({_UPGRADING})"))
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(resources.folder("migrations")).replace("%", "%%"))
+    config.set_main_option(
+        "script_location", str(resources.folder("migrations")).replace("%", "%%")
+    )
     command.upgrade(config, target or known[-1])

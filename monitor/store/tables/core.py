@@ -1,4 +1,4 @@
-"""The tables that Alembic manages. Each model's loans and outcomes are in `row_tables`."""
+"""Models, loads, baselines, runs and reports, and the chain of events that covers them."""
 
 from typing import Any
 

@@ -1,0 +1,5 @@
+"""Commands for access."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,80 @@
+"""Results and loads, written for a terminal."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from monitor.cli.console import count, moment, say, table, write
+
+if TYPE_CHECKING:
+    from monitor.result import Evaluation
+    from monitor.result.record import Receipt
+    from monitor.store.runs import Run
+
+_MOST_GREEN_FEATURES = 15
+
+
+def figure(value: float | None, form: str = ".3f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def evaluation(result: "Evaluation") -> None:
+    from monitor.report import wording
+
+    version = f", version {result.version}" if result.version else ""
+    write(f"{result.about.title}, {result.month}{version}: {result.status.upper()}")
+    write(wording.verdict(result))
+    write()
+    write(f"Stability:    {wording.month_loans(result)}")
+    if result.about.window_months is not None:
+        write(f"Performance:  {wording.cohort_loans(result)}")
+    if (now := result.performance) and now.auc is not None:
+        write(
+            f"              AUC {now.auc:.3f} (launch {figure(now.baseline.auc)}), "
+            f"KS {figure(now.ks)} (launch {figure(now.baseline.ks)})"
+        )
+    write()
+    checks = wording.worst_first(result.checks)
+    quiet = [c for c in checks if c.name == "feature_psi" and c.status == "green"]
+    hidden = quiet[_MOST_GREEN_FEATURES:]
+    table(
+        ("Light", "Check", "Value>", "Why"),
+        (
+            (check.status, wording.check_title(check), wording.check_value(check), check.why)
+            for check in checks
+            if check not in hidden
+        ),
+    )
+    if hidden:
+        write(f"Green too: {count(len(hidden), 'more feature')}.")
+    for note in [*result.notes, *(result.record.changes if result.record else ())]:
+        write(f"Note: {note}")
+
+
+def runs(stored: Iterable["Run"]) -> None:
+    table(
+        ("Month", "Version>", "Status", "Loans>", "Score PSI>", "KS>", "AUC>", "A/E>", "Run at"),
+        (
+            (
+                run.month,
+                run.version,
+                run.status,
+                figure(run.summary_json["point"]["loans"], ",.0f"),
+                *(figure(run.summary_json["point"][name]) for name in ("score_psi", "ks", "auc")),
+                figure(run.summary_json["point"]["calibration"], ".2f"),
+                moment(run.created_at),
+            )
+            for run in stored
+        ),
+    )
+
+
+def set_aside(receipt: "Receipt") -> None:
+    """Say what a file held that was not used as data."""
+    if receipt.skipped_lines:
+        kinds = ", ".join(f"{lines:,} {kind}" for kind, lines in receipt.skipped_lines.items())
+        total = count(sum(receipt.skipped_lines.values()), "line")
+        say(f"{receipt.name}: skipped {total} with no data ({kinds}).")
+    if receipt.duplicates:
+        say(f"{receipt.name}: left out {count(receipt.duplicates, 'row')} that it held twice.")
+    if receipt.blank_statuses:
+        say(f"{receipt.name}: no status in {count(receipt.blank_statuses, 'row')}.")

@@ -1,0 +1,5 @@
+"""Commands for governance."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for operations."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""A synthetic lender, for trying the product without data of one's own."""

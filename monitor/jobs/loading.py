@@ -1,0 +1,93 @@
+"""Stores loans and outcomes, and withdraws a mistaken load."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+
+from monitor import clock, intake
+from monitor.errors import InputError
+from monitor.jobs.registry import required_reason
+from monitor.store import history, models, row_tables, tables
+from monitor.store.database import Session
+from monitor.store.ledger import Contents, Kind, Ledger, Load
+from monitor.store.models import Model
+from monitor.store.writer import LoadWriter
+
+Progress = Callable[[int], object]  # is told how many more rows are done
+
+
+@dataclass(frozen=True)
+class Loaded:
+    number: int | None  # None when it had all been loaded before
+    contents: Contents
+
+
+def load(
+    session: Session,
+    name: str,
+    source: intake.Source,
+    *,
+    outcomes: bool = False,
+    as_of: date | None = None,
+    source_name: str | None = None,
+    progress: Progress | None = None,
+) -> Loaded:
+    model = models.hold(session, name)
+    read = intake.read_outcomes if outcomes else intake.read_loans
+    today = clock.today(model.spec, session.now)
+    delivery = read(model.spec, source, as_of=as_of, today=today, name=source_name)
+    return store(session, model, "outcomes" if outcomes else "loans", delivery, progress)
+
+
+def store(
+    session: Session,
+    model: Model,
+    kind: Kind,
+    delivery: intake.Delivery,
+    progress: Progress | None,
+    also: Callable[[intake.Chunk], object] | None = None,
+) -> Loaded:
+    """Write a delivery as the model's next load, passing each chunk to `also` on the way."""
+    writer = LoadWriter(session, model, kind)
+    for chunk in delivery:
+        if chunk.loans is not None and chunk.loan_hashes is not None:
+            writer.add_loans(chunk.loans, chunk.loan_hashes)
+        if chunk.outcomes is not None and chunk.outcome_hashes is not None:
+            writer.add_outcomes(chunk.outcomes, chunk.outcome_hashes, chunk.loans)
+        if also:
+            also(chunk)
+        if progress:
+            progress(len(chunk.loans or chunk.outcomes or ()))
+    receipt = delivery.receipt
+    contents = writer.contents(receipt, [field.key for field in delivery.fields])
+    description = f"Load {writer.number}: {receipt.rows:,} rows of {kind} from {receipt.name}"
+    return Loaded(writer.number if writer.finish(contents, description) else None, contents)
+
+
+def void(session: Session, name: str, number: int, reason: str | None) -> Load:
+    """Withdraw a load. Its rows stay stored, and those that it corrected stand again."""
+    model = models.hold(session, name)
+    ledger = Ledger.read(session, model)
+    withdrawn = next((load for load in ledger.standing if load.number == number), None)
+    if withdrawn is None:
+        problem = (
+            "is already withdrawn"
+            if number in ledger.withdrawn
+            else "is not a load of loans or outcomes"
+        )
+        raise InputError(f"Load {number} of {name} {problem}. See: monitor model show {name}")
+    reason = required_reason(reason, "Withdrawing a load")
+    history.append(
+        session,
+        tables.loads,
+        f"Withdrew load {number}: {reason}",
+        model_id=model.id,
+        number=ledger.last + 1,
+        kind="void",
+        contents={},
+        repeats={},
+        voids=number,
+        reason=reason,
+    )
+    row_tables.refresh_view(session, model)
+    return withdrawn

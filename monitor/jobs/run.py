@@ -1,0 +1,130 @@
+"""Evaluates a month from the store, and keeps the result unless its inputs are as they were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from monitor import clock, months
+from monitor.analysis.evaluate import TREND_MONTHS, evaluate
+from monitor.analysis.launch import Launch
+from monitor.errors import InputError
+from monitor.jobs import baseline as baseline_jobs
+from monitor.jobs.book import gather
+from monitor.jobs.restatement import reasons
+from monitor.language import speaking
+from monitor.result import Evaluation
+from monitor.result.record import Record
+from monitor.store import history, models, runs, tables
+from monitor.store.baselines import StoredBaseline
+from monitor.store.database import Session
+from monitor.store.ledger import Ledger
+from monitor.store.models import Model
+from monitor.store.reader import Reader
+from monitor.store.runs import Run
+
+
+@dataclass(frozen=True)
+class Ran:
+    run: Run  # the month's newest version
+    added: bool
+
+
+def months_to_run(session: Session, name: str) -> list[str]:
+    """From the first month that has loans to the latest finished one, gaps included."""
+    model = models.get(session, name)
+    ledger = Ledger.read(session, model)
+    reader = Reader(session, model, ledger)
+    with_loans = [month for month in ledger.months if reader.has_loans(month)]
+    last = months.latest_finished(with_loans, clock.today(model.spec, session.now), name)
+    return months.between(with_loans[0], last)
+
+
+class Runner:
+    """Keeps the last baseline open, so that a series of months reads it once."""
+
+    def __init__(self) -> None:
+        self._opened: tuple[object, Launch] | None = None
+
+    def launch(self, session: Session, model: Model, baseline: StoredBaseline) -> Launch:
+        identity = model.id, model.version, baseline
+        if self._opened is None or self._opened[0] != identity:
+            self._opened = identity, baseline_jobs.open_launch(session, model, baseline)
+        return self._opened[1]
+
+    def run(self, session: Session, name: str, month: str) -> Ran:
+        """Under the model's newest model file and baseline."""
+        model = models.hold(session, name)
+        if month > months.of(clock.today(model.spec, session.now)):
+            raise InputError(f"{month} has not begun, so there is nothing to evaluate.")
+        baseline = baseline_jobs.current(session, model)
+        if baseline.facts.outcomes == "open" or baseline.model_version != model.version:
+            launch = self.launch(session, model, baseline)
+            baseline = baseline_jobs.completed(session, model, baseline, launch)
+        return self.run_under(session, model, baseline, month)
+
+    def run_under(
+        self, session: Session, model: Model, baseline: StoredBaseline, month: str
+    ) -> Ran:
+        """The caller holds the model's lock."""
+        ledger, versions = Ledger.read(session, model), runs.every(session, model, month)
+        before = versions[-1].record if versions else None
+        same_terms = before is not None and (before.model_sha256, before.baseline_version) == (
+            model.spec.fingerprint,
+            baseline.version,
+        )
+        used = [month, *model.spec.cohorts(month)]
+        if before and same_terms and not ledger.changes(used, before.last_load):
+            return Ran(versions[-1], added=False)
+
+        earlier = runs.before(session, model, month, TREND_MONTHS)
+        gathered = gather(session, model, baseline, ledger, month, earlier)
+        digests = gathered.loans_digest, gathered.cohorts_digest
+        if before and same_terms and (before.loans_digest, before.cohorts_digest) == digests:
+            return Ran(versions[-1], added=False)
+
+        record = _record(session, model, baseline, ledger, digests, earlier)
+        if before:
+            with speaking(model.spec.language):
+                changes = reasons(session, model, baseline, ledger, month, before, record)
+            record = record.model_copy(update={"changes": changes})
+        evaluation = evaluate(self.launch(session, model, baseline), gathered.book)
+        stamped = evaluation.model_copy(update={"version": len(versions) + 1, "record": record})
+        _append(session, model, stamped)
+        return Ran(runs.get(session, model, month), added=True)
+
+
+def _record(
+    session: Session,
+    model: Model,
+    baseline: StoredBaseline,
+    ledger: Ledger,
+    digests: tuple[str, str],
+    earlier: Sequence[Run],
+) -> Record:
+    return Record(
+        created_at=session.now,
+        created_by=session.actor,
+        model_version=model.version,
+        model_sha256=model.spec.fingerprint,
+        baseline_version=baseline.version,
+        last_load=ledger.last,
+        loans_digest=digests[0],
+        cohorts_digest=digests[1],
+        earlier_runs={run.month: run.version for run in earlier},
+        changes=[],
+    )
+
+
+def _append(session: Session, model: Model, evaluation: Evaluation) -> None:
+    result = evaluation.to_dict()
+    history.append(
+        session,
+        tables.runs,
+        f"Ran {evaluation.month}, version {evaluation.version}: {evaluation.status}",
+        model_id=model.id,
+        month=evaluation.month,
+        version=evaluation.version,
+        status=evaluation.status,
+        record=result["record"],
+        summary=evaluation.summary.model_dump(mode="json"),
+        result=result,
+    )

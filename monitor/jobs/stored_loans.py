@@ -1,0 +1,93 @@
+"""Stored rows, made ready for the analysis under a model file that may have changed since."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor import rows
+from monitor.analysis.loans import LocalLoans
+from monitor.analysis.outcomes import Sightings
+from monitor.errors import InputError
+from monitor.spec import Field, number_key, text_key
+from monitor.spool import Spool
+from monitor.store.ledger import Ledger
+from monitor.store.models import Model
+
+
+@dataclass(frozen=True)
+class StoredLoans:
+    loans: LocalLoans
+    by_load: Counter[int]  # how many came from each load
+    digest: str  # of their content and outcomes, in any order
+
+
+def columns_to_read(model: Model) -> list[str]:
+    forms = (key for field in _monitored(model) for key in _forms(field))
+    return [key for key in forms if key in model.row_columns]
+
+
+def prepare(
+    model: Model, ledger: Ledger, batches: Iterable[pa.RecordBatch], sightings: Sightings | None
+) -> StoredLoans:
+    """`batches` hold `columns_to_read`. With `sightings`, the loans get their outcomes."""
+    recorded = {load.number: set(load.contents.fields) for load in ledger.loads}
+    spool, by_load, digest = Spool(), Counter[int](), 0
+    for stored in batches:
+        loads, counts = np.unique(stored["load"].to_numpy(), return_counts=True)
+        by_load.update(dict(zip(loads.tolist(), counts.tolist(), strict=True)))
+        batch, hashes = _typed(model, stored), stored["hash"].to_numpy().view(np.uint64)
+        if sightings:
+            batch = sightings.label(batch)
+            hashes = hashes + batch["outcome"].to_numpy().astype(np.uint64)
+        digest += int(rows.mix(hashes).sum())
+        spool.add(batch)
+    keys = frozenset(
+        field.key
+        for field in _monitored(model)
+        if all(recorded[load].intersection(_forms(field)) for load in by_load)
+    )
+    _refuse_without_scores(model, ledger, by_load)
+    loans = LocalLoans(model.spec, spool, keys)
+    return StoredLoans(loans, by_load, f"{by_load.total()}:{digest % 2**64:016x}")
+
+
+def _monitored(model: Model) -> Iterator[Field]:
+    """Columns that are only kept are not read."""
+    spec = model.spec
+    return (f for f in spec.fields if ":" not in f.key or f.column in spec.features.names)
+
+
+def _forms(field: Field) -> list[str]:
+    """A column may have been stored as text and be numeric now, or the other way round."""
+    if ":" not in field.key:
+        return [field.key]
+    return [field.key, (text_key if field.is_number else number_key)(field.column)]
+
+
+def _typed(model: Model, stored: pa.RecordBatch) -> pa.RecordBatch:
+    columns = {name: stored[name] for name in ("id", "date")}
+    for field in _monitored(model):
+        columns[field.key] = stored[field.key]
+        for other in _forms(field)[1:]:
+            if other in model.row_columns:
+                from monitor.intake import kept
+
+                converted = kept.convert(model.spec, field, stored[other])
+                columns[field.key] = pc.coalesce(stored[field.key], converted)
+    return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+
+def _refuse_without_scores(model: Model, ledger: Ledger, used: Iterable[int]) -> None:
+    for load in (ledger.loads[number - 1] for number in used):
+        needed = {"pd", "score"} if load.kind == "baseline" else {"pd", "score", "weight"}
+        for field in model.spec.fields:
+            if field.key in needed and field.key not in load.contents.fields:
+                cure = "Set the baseline" if load.kind == "baseline" else "Load those loans"
+                raise InputError(
+                    f"Load {load.number} of {model.name} was stored before the model file named "
+                    f"columns.{field.key}. {cure} again, with the column {field.column!r}."
+                )
