@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from monitor.intake.problems import Problems
+
 
 class Doubt(NamedTuple):
     """The first cell that could be read in two ways, and what to say if nothing settles it."""
@@ -41,7 +43,12 @@ class Convention:
             self.narrow(set(self._all).intersection(*(peer.possible for peer in self.peers)))
 
     def conclude(self) -> None:
-        """Called once no more cells will come."""
+        """Called once no more cells will come. Cells read while it was open must be read again."""
         self.borrow()
         if self.is_open and self.last_resort:
             self.narrow({self.last_resort})
+
+    def report(self, problems: Problems) -> None:
+        if self.is_open and self.doubt:
+            template, line, column, values = self.doubt
+            problems.add(template, line, column, **values)

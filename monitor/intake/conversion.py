@@ -79,9 +79,7 @@ class Conversion:
                     waiting = 0
             for convention in self._marks + self._orders:
                 convention.conclude()
-                if convention.is_open and convention.doubt:
-                    template, line, name, values = convention.doubt
-                    problems.add(template, line, name, **values)
+                convention.report(problems)
             yield from released()
 
     def _doubts(self) -> int:

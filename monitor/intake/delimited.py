@@ -55,8 +55,11 @@ def _first_records(block: bytes) -> list[tuple[int, str]]:
 
 
 def _split(line: str, separator: str) -> list[str]:
-    short = line[: csv.field_size_limit()].replace("\r", "").replace("\n", " ")
-    return next(csv.reader([short], delimiter=separator, skipinitialspace=True), [])
+    flat = line.replace("\r", "").replace("\n", " ")
+    try:
+        return next(csv.reader([flat], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # a cell too long for a header or a note
+        return [flat]
 
 
 @dataclass

@@ -78,7 +78,7 @@ class Roles:
             lambda c: bool(self.outcome) and _is_date(c) and c.named(_WENT_BAD)
         )
         self.as_of = self._take(lambda c: bool(self.outcome) and _is_date(c) and c.named(_SEEN))
-        self.pd = self._take(lambda c: c.named(_PD) and _is_share(c))
+        self.pd = self._take(lambda c: c.named(_PD) and not c.named("good|repay") and _is_share(c))
         self.score = self._take(
             lambda c: c.named(_SCORE) and len(c.amounts) > 2 and not (self.pd and c.named(_BUREAU)),
             lambda c: (not c.named(_BUREAU),),

@@ -26,12 +26,16 @@ def _numbered(batches: Iterable[Sequence[pa.Array]]) -> Iterator[Raw]:
 def open_parquet(path: Path, problems: Problems) -> Table:
     import pyarrow.parquet
 
-    header = pyarrow.parquet.read_schema(path).names
+    schema = pyarrow.parquet.read_schema(path)
+    header = schema.names
+    texts = {field.name for field in schema if field.type in (pa.string(), pa.large_string())}
 
     def read(places: list[int]) -> Iterator[Raw]:
         names = [header[place] for place in places]
         # Without these settings Arrow holds a whole row group, or every one that it has read.
-        with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+        with pyarrow.parquet.ParquetFile(
+            path, pre_buffer=False, buffer_size=1 << 20, read_dictionary=set(names[1:]) & texts
+        ) as file:
             batches = file.iter_batches(batch_rows(len(names)), columns=names)
             yield from _numbered(batch.select(names).columns for batch in batches)
 

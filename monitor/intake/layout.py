@@ -11,6 +11,8 @@ from monitor.intake.problems import Problems, quoted
 
 Row = Sequence[object]
 
+NO_DATA = "over {limit:,} lines running hold no data. Remove them."
+
 _RULE = re.compile(r"[-=_*+~|\s]{3,}")
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum(me)?|gesamt|合计|总计|小计)\s*[:：]?")
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*")
@@ -126,12 +128,14 @@ class Sieve:
 
     def data(self, numbered: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
         for line, row in numbered:
+            if self._problems.plenty:
+                raise self._problems.error()
             if kind := self.kind(row):
                 self.skipped[kind] += 1
                 self.running += 1
                 if self.running > limits.SKIPPED_LINES_RUNNING:
                     raise self._problems.fatal(
-                        "over {limit:,} lines running hold no data. Remove them.",
+                        NO_DATA,
                         line,
                         limit=limits.SKIPPED_LINES_RUNNING,
                     )

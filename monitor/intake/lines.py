@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 
 from monitor.intake import limits
+from monitor.intake.layout import NO_DATA
 from monitor.intake.problems import Problems
 
 BLOCK_BYTES = 4 << 20
@@ -40,9 +41,12 @@ class TextFile:
             block = rest + (block.replace(b"\r", b"\n") if old_mac else block)
             end = block.rfind(b"\n") + 1
             block, rest = block[:end], block[end:]
+            count = line_count(block)
+            if count > limits.SKIPPED_LINES_RUNNING:  # lines too short to hold data
+                raise self.problems.fatal(NO_DATA, line, limit=limits.SKIPPED_LINES_RUNNING)
             if block:
                 yield line, block
-                line += line_count(block)
+                line += count
             if len(rest) > limits.LINE_BYTES:
                 raise self.problems.fatal(
                     "the line is over the limit of {limit:,} bytes. Is this a table of loans?",

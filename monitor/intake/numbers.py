@@ -1,5 +1,7 @@
 """Numbers, from typed columns or from text as people and spreadsheets write it."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +12,7 @@ from monitor.intake.problems import Column, Mask, mask, quoted
 from monitor.intake.table import MIXED
 
 MISSING = ("", "null", "(null)", "n/a", "#n/a", "na", "<na>", "nan", "nat", "none", ".", "\\n")
+_USUAL_MISSING = [*MISSING, *map(str.upper, MISSING)]
 
 _SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
 _MONEY = r"(?:(?:US|HK|[ACRS])?\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|元)"
@@ -31,8 +34,8 @@ _UNSETTLED = (
 )
 
 
-def is_missing(texts: pa.Array) -> pa.Array:
-    """Of trimmed texts, those that stand for a blank where a number or date is expected."""
+def _is_missing(texts: pa.Array) -> pa.Array:
+    """Of trimmed texts, those that stand for a blank where a number is expected."""
     return pc.or_(texts.is_null(), pc.is_in(pc.utf8_lower(texts), pa.array(MISSING)))
 
 
@@ -84,7 +87,9 @@ class Numbers:
         sound = mask(pc.match_substring_regex(signs, _SIGNS))
         sound &= mask(pc.match_substring(signs, "(")) == mask(pc.match_substring(signs, ")"))
         fits = {mark: sound & _fits(digits, mark) for mark in _WRITTEN_WITH}
-        column.refuse((~(fits["."] | fits[","] | mask(is_missing(distinct))))[index], _NOT_A_NUMBER)
+        column.refuse(
+            (~(fits["."] | fits[","] | mask(_is_missing(distinct))))[index], _NOT_A_NUMBER
+        )
 
         mark = self._settle(column, distinct, digits, fits, index)
         column.refuse(
@@ -104,14 +109,15 @@ class Numbers:
         return pc.if_else(negative, pc.negate(numbers), numbers).take(encoded.indices)
 
     def _plain(self, texts: pa.Array) -> pa.Array | None:
-        """The numbers, if Arrow can cast them all and their points are surely decimal points."""
+        """The numbers, if they are bare and their decimal mark is sure."""
         convention = self.convention
-        try:
-            texts[:100].cast(pa.float64())  # a cast that fails is slow to say so
-            numbers = texts.cast(pa.float64())
-        except pa.ArrowInvalid:
+        if convention.possible == {","} and not _has_point(texts):
+            commas = pc.if_else(pc.equal(texts, ","), "?", texts)  # a lone one is no SAS blank
+            return _cast(pc.replace_substring(commas, ",", "."))
+        numbers = _cast(texts)
+        if numbers is None:
             return None
-        if convention.possible == {"."} or not (rows.text_bytes(texts)[1] == ord(".")).any():
+        if convention.possible == {"."} or not _has_point(texts):
             return numbers
         sample = pc.utf8_ltrim(texts[:1000], "+-")
         if (_fits(sample, ".") & ~_fits(sample, ",")).any():
@@ -143,6 +149,22 @@ class Numbers:
             values = {"value": quoted(distinct[int(index[row])])}
             convention.doubt = Doubt(_UNSETTLED, int(column.lines[row]), column.name, values)
         return max(convention.possible)
+
+
+def _cast(texts: pa.Array) -> pa.Array | None:
+    with suppress(pa.ArrowInvalid):
+        texts[:100].cast(pa.float64())  # a cast that fails is slow to say so
+        return texts.cast(pa.float64())
+    with suppress(pa.ArrowInvalid):
+        texts = pc.utf8_trim_whitespace(texts)
+        texts = pc.if_else(pc.is_in(texts, pa.array(_USUAL_MISSING)), None, texts)
+        texts[:100].cast(pa.float64())
+        return texts.cast(pa.float64())
+    return None
+
+
+def _has_point(texts: pa.Array) -> bool:
+    return bool((rows.text_bytes(texts)[1] == ord(".")).any())
 
 
 def _fits(digits: pa.Array, mark: str) -> Mask:

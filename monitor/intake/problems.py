@@ -36,6 +36,11 @@ class Problems:
     def __bool__(self) -> bool:
         return bool(self._shown)
 
+    @property
+    def plenty(self) -> bool:
+        """Whether there is no point in looking for more."""
+        return bool(self._shown) and self._counts.total() >= 1000
+
     def add(self, template: str, line: int = 0, column: str = "", **values: object) -> None:
         """Record one fault. Users' text goes in `values`, which fill the template."""
         self._counts[column, template] += 1

@@ -52,14 +52,7 @@ def open_table(source: Source, settings: Input, names: Collection[str], name: st
 
 
 def batches(table: Table, places: list[int]) -> Iterator[Raw]:
-    def until_faulty() -> Iterator[Raw]:
-        for batch in table.read(places):
-            faulty = bool(table.problems)
-            yield batch
-            if faulty and not len(batch.lines):
-                table.problems.check()
-
-    return evened(until_faulty(), batch_rows(len(places)))
+    return evened(table.read(places), batch_rows(len(places)))
 
 
 @contextmanager

@@ -7,9 +7,11 @@ from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from monitor import rows
-from monitor.intake.problems import Lines, Problems
+from monitor.intake import limits
+from monitor.intake.problems import Lines, Problems, mask
 
 # A column in which each cell has its own type. A number's text is in Python's own notation.
 MIXED = pa.struct({"text": pa.string(), "is_number": pa.bool_()})
@@ -67,11 +69,22 @@ def plain(column: pa.ChunkedArray) -> pa.Array:
     if isinstance(kind, pa.BaseExtensionType):
         return plain(pa.chunked_array([chunk.storage for chunk in column.chunks]))
     if pa.types.is_dictionary(kind):
-        parts = [plain(pa.chunked_array([c.dictionary])).take(c.indices) for c in column.chunks]
-        return pa.concat_arrays(parts)
+        return plain(pa.chunked_array(map(_decoded, column.chunks)))
     if any(word in str(kind).partition("<")[0] for word in ("string", "binary", "null")):
         column = column.cast(pa.string())
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _decoded(encoded: pa.DictionaryArray) -> pa.Array:
+    values = plain(pa.chunked_array([encoded.dictionary]))
+    indices = encoded.indices
+    if pa.types.is_string(values.type):
+        long = pc.greater(pc.utf8_length(values), limits.CELL_CHARACTERS)
+        if long.true_count:
+            # A vast value in each row would fill the memory. Its first row is enough to refuse it.
+            vast = mask(long.take(indices))
+            indices = pc.if_else(vast & (np.cumsum(vast) > 1), None, indices)
+    return values.take(indices)
 
 
 def evened(batches: Iterable[Raw], size: int) -> Iterator[Raw]:

@@ -143,6 +143,8 @@ def test_what_is_no_table_of_cells_is_refused(source):
 
 def test_limits_on_cells_and_categories(monkeypatch, small_batches):
     assert "2,000 characters" in refusal(table(purpose=["x" * 2001]))
+    vast = pa.array(["car", "x" * 2001, "x" * 2001]).dictionary_encode()
+    assert "row 2, column 'purpose'" in refusal(table(purpose=vast))
     assert "NUL" in refusal(table(purpose=["a\0b"]))
     monkeypatch.setattr(limits, "CATEGORIES", 5)
     assert "over 5 categories" in refusal(table(purpose=list("abcdef")))

@@ -3,6 +3,9 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+from monitor.errors import InputError
+from monitor.intake import kept
+from monitor.spec import Field
 from tests.unit.intake.reading import HEADER, model, read, refusal, table
 
 COMMA = model(more='[input]\ndecimal = ","')
@@ -99,3 +102,10 @@ def test_a_late_cell_settles_the_batches_before_it(small_batches, last, first):
 @pytest.mark.parametrize("values", [["1.5"] * 9 + ["1,5"], ["1,5"] * 8 + ["1.5"] * 4])
 def test_two_marks_in_a_column_are_refused(small_batches, values):
     assert "Write all numbers in one way" in refusal(table(income=values))
+
+
+def test_a_kept_column_that_becomes_numeric_follows_the_same_rules():
+    field = Field("number:income", "income")
+    assert kept.convert(COMMA, field, pa.array(["1.234", None])).to_pylist() == [1234, None]
+    with pytest.raises(InputError, match="decimal mark"):
+        kept.convert(model(), field, pa.array(["1,234"]))
