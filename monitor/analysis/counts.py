@@ -57,7 +57,7 @@ class Size:
 
 def _distinct(hashes: Hashes) -> Hashes:
     ordered = np.sort(hashes)
-    return ordered[run_starts(ordered)]
+    return np.asarray(ordered[run_starts(ordered)])
 
 
 def run_starts(ordered: np.ndarray) -> np.ndarray:

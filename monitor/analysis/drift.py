@@ -22,14 +22,15 @@ def same_shares_p_value(baseline: Floats, current: Floats) -> float:
     """The likelihood-ratio test that two samples have the same shares. No bin is empty on both.
 
     PSI's own chi-square law fails on thin bins, and so does Pearson's. Here a thin cell adds at
-    most a sixth to the statistic's mean, which is divided out.
+    most a sixth to the statistic's mean. Williams's correction, 1 / (6 × expected), leaves the
+    tail too heavy at two to ten loans a bin, so twice that is divided out.
     """
     observed = np.stack([baseline, current])
     if observed.shape[1] < 2:
         return 1.0
     expected = np.outer(observed.sum(1), observed.sum(0)) / observed.sum()
     statistic = 2 * xlogy(observed, observed / expected).sum()
-    inflation = 1 + np.minimum((1 / expected).sum(0), 1).mean() / 6
+    inflation = 1 + np.minimum((1 / expected).sum(0) / 3, 1 / 6).mean()
     return float(chdtrc(observed.shape[1] - 1, max(statistic, 0) / inflation))
 
 

@@ -11,7 +11,7 @@ from monitor import rows
 from monitor.analysis import profile, ranking
 from monitor.analysis.bins import NumericBins
 from monitor.analysis.counts import Distribution, Size
-from monitor.analysis.loans import Batch, Loans, LocalLoans
+from monitor.analysis.loans import Batch, Label, Loans, LocalLoans
 from monitor.analysis.matured import Matured
 from monitor.analysis.profile import NumericProfile, Profile
 from monitor.errors import InputError
@@ -83,7 +83,8 @@ class Launch:
             return "none"
         if self._counted.is_covered(None):
             return "complete"
-        return "open" if self.spec.outcome.window_months and self.months else "incomplete"
+        dated = self.spec.outcome.window_months and self.months
+        return "open" if dated and any(self.loans.map(_awaits_outcomes)) else "incomplete"
 
     @cached_property
     def matured_loans(self) -> Loans:
@@ -118,6 +119,11 @@ class Launch:
                 f"{name}: the AUC is {self.matured.auc.value:.3f}, so the score runs the other "
                 f"way. {cure}, or check which statuses [outcome] calls bad."
             )
+
+
+def _awaits_outcomes(batch: Batch) -> bool:
+    unknown = batch.labelled(Label.UNKNOWN)
+    return bool(unknown.any() and not batch.table["overdue"].to_numpy()[unknown].all())
 
 
 def _months(batch: Batch) -> set[str]:

@@ -92,6 +92,8 @@ def _light(finding: Finding, significant: bool, alpha: float) -> Check:
     elif level:
         status = "insufficient"
         why = _("{fact}, which is past the line of {limit} but could be chance; {cure}.")
+    elif finding.evidence.supports_green and finding.value <= 0:
+        status, why = "green", _("{fact}.")
     elif finding.evidence.supports_green:
         status, why = "green", _("{fact}, which is clear of the amber line of {limit}.")
     else:

@@ -47,15 +47,24 @@ class Sightings:
         )
 
     def label(self, loans: pa.RecordBatch) -> pa.RecordBatch:
-        """The loans, with an `outcome` column of `Label`s."""
+        """The loans, with an `outcome` column of `Label`s, and `overdue`.
+
+        A loan is overdue if it is unknown though statuses were seen in a month after its window.
+        """
         labels = np.full(loans.num_rows, Label.UNKNOWN, np.int8)
+        overdue = np.zeros(loans.num_rows, bool)
         outcome = self._spec.outcome
         if outcome and self._parts:
             at, found = self._find(rows.loan_keys(loans, self._spec.recurring))
             seen = self._summary()
             labels = np.where(found, _label(self._spec, outcome, seen, at, loans["date"]), labels)
+            open_from = _day_number(seen.last_month - outcome.window_months)
+            overdue = (labels == Label.UNKNOWN.value) & (rows.days(loans["date"]) < open_from)
         column = pa.Array.from_buffers(pa.int8(), len(labels), [None, pa.py_buffer(labels)])
-        return loans.append_column("outcome", column)
+        flags = pa.Array.from_buffers(
+            pa.int8(), len(labels), [None, pa.py_buffer(overdue.view("i1"))]
+        )
+        return loans.append_column("outcome", column).append_column("overdue", flags)
 
     def unmatched(self, loan_keys: Iterable[rows.Hashes]) -> int:
         """How many observations belong to none of these loans."""
@@ -109,6 +118,7 @@ class _Seen:
 
         latest = np.append(starts[1:], len(order)) - 1
         self.keys = keys[order[starts]]
+        self.last_month = as_of.max(keepdims=True).astype("datetime64[D]").astype("datetime64[M]")
         self.meaning, self.as_of = meanings[latest], as_of[latest]
         # A cure may blank the bad date, and must not erase it.
         dated = each(np.maximum, np.where(bad_day != NO_DAY, np.arange(len(order)), -1))
@@ -140,7 +150,7 @@ def _label(
 ) -> NDArray[np.int8]:
     meaning = seen.meaning[at]
     by_meaning = [Label.BAD, Label.GOOD, Label.GOOD, Label.INDETERMINATE, Label.UNKNOWN]
-    final = np.array(by_meaning, np.int8)[meaning]
+    final: NDArray[np.int8] = np.array(by_meaning, np.int8)[meaning]
     if outcome.window_months == 0 or dates.null_count:
         return final
 
@@ -158,7 +168,7 @@ def _label(
         ((final == Label.INDETERMINATE) & fresh, Label.INDETERMINATE),
     ]
     holds, labels = zip(*rules, strict=True)
-    return np.select(holds, labels, Label.UNKNOWN).astype(np.int8)
+    return np.asarray(np.select(holds, labels, Label.UNKNOWN), np.int8)
 
 
 def _window_closes(dates: pa.Array, window_months: int) -> NDArray[np.int64]:

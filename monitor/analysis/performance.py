@@ -110,7 +110,7 @@ def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Findin
         (
             launch.outcomes == "incomplete",
             "insufficient",
-            _("Too many of the baseline's outcomes are unknown to measure a fall from launch."),
+            _("Too many of the baseline's outcomes are unknown; set a baseline that has them."),
         ),
         (
             not before.can_rank or before.auc.value <= 0.5,

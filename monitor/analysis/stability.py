@@ -103,7 +103,9 @@ def _evidence(
     test: Callable[[float, float], float], launch_size: float, size: float, months: float
 ) -> Evidence:
     """What this many months like this one would show."""
-    if min(launch_size, size * months) < MIN_TO_TEST:
+    # A tiny month's figure is mostly noise, so promise no answer from a pool that is still tiny.
+    needed = MIN_TO_TEST if months == 1 else MIN_FOR_GREEN
+    if launch_size < MIN_TO_TEST or size * months < needed:
         return Evidence(None, supports_green=False)
     return Evidence(test(launch_size, size * months), size * months >= MIN_FOR_GREEN)
 

@@ -223,6 +223,13 @@ def test_a_final_baseline_with_many_unknowns_is_insufficient():
     assert statuses(result)[:2] == ["insufficient"] * 2
 
 
+def test_a_baseline_exported_too_late_to_place_its_bads_is_insufficient_not_open():
+    launch = with_statuses(books.loans(3000, "2021-01"))
+    baseline = monitor.Baseline.fit(TEXT, launch, as_of="2023-05-01")
+    result = baseline.evaluate(LIVE, "2024-06", as_of="2024-06-30").to_dict()
+    assert (result["baseline"]["outcomes"], result["status"]) == ("incomplete", "insufficient")
+
+
 def test_cohorts_inside_the_baseline_are_never_judged_against_it():
     loans = books.book(["2024-04", "2024-05", "2024-06"], 1000)
     baseline = monitor.Baseline.fit(books.model(outcome={"pool_months": 3}), loans[:2000])

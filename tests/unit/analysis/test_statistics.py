@@ -89,6 +89,12 @@ def test_p_values_of_drift_match_scipy_on_large_counts():
     assert drift.ks_distance_p_value(0.015, 20_000, 20_000) == pytest.approx(expected, rel=0.02)
 
 
+def test_the_drift_test_holds_its_level_on_thin_bins():
+    random = np.random.default_rng(0)
+    launch, months = np.full(30, 1000.0), random.multinomial(120, np.full(30, 1 / 30), 10_000)
+    assert np.mean([drift.same_shares_p_value(launch, month) < 0.015 for month in months]) <= 0.015
+
+
 def test_holm_steps_down_and_stops_at_the_first_failure():
     assert lights.holm([0.04, 0.01, 0.03, 0.015], 0.05) == [False, True, False, True]
     assert lights.holm([0.05, 0.025], 0.05) == [True, True]
