@@ -9,6 +9,7 @@ from monitor.analysis.counts import Size
 from monitor.analysis.launch import Launch
 from monitor.analysis.loans import Loans
 from monitor.analysis.matured import Matured
+from monitor.analysis.ridges.review import Review, Run, review
 from monitor.analysis.volume import volume
 from monitor.language import _, speaking
 from monitor.result import Evaluation
@@ -54,14 +55,25 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         )
         checks += lights.judge(findings, lights.STABILITY_ALPHA)
 
-    performed = None
+    performed = now = None
+    if spec.outcome and book.cohorts and {"ranking", "calibration", "ridges"}.intersection(parts):
+        now = Matured.count(book.matured, launch.score_bins)
     if spec.outcome and {"ranking", "calibration"}.intersection(parts):
-        if book.cohorts:
-            now = Matured.count(book.matured, launch.score_bins)
+        if now:
             performed, findings = performance.performance(launch, now, book.cohorts, parts)
             checks += lights.judge(findings, lights.PERFORMANCE_ALPHA)
         else:
             checks += performance.not_matured(spec, month, parts)
+
+    earlier = book.earlier or []
+    previous = earlier[-1] if earlier else None
+    found = Review([], None, [], previous.ridges if previous else [])
+    if "ridges" in parts:
+        draws = "terrains" in parts
+        found = review(
+            launch, Run(month, book.loans, book.cohorts, book.matured, now, previous, draws)
+        )
+        checks += found.checks
 
     if book.earlier is not None:
         checks.append(volume(spec, month, size.weight, size.rows, book.earlier))
@@ -70,18 +82,20 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         terrain.terrain(launch, x, y, book.loans, book.matured if book.cohorts else None)
         for x, y in (terrain.pairs(launch) if "terrains" in parts else ())
     ]
-    earlier = book.earlier or []
     return Evaluation(
         model=spec.name,
         month=month,
         status=lights.overall(checks, nothing_is_due=ended),
         lights=lights.by_area(checks),
         checks=checks,
-        breaches=breaches.follow(month, checks, earlier[-1] if earlier else None),
+        breaches=breaches.follow(month, checks, previous),
         notes=_notes(launch, performed),
         stability=stable,
         performance=performed,
         terrains=terrains,
+        ridges=found.ridges,
+        ridge_search=found.search,
+        followed_ridges=found.followed,
         trend=[run.point for run in earlier[1 - TREND_MONTHS :]],
         data=book.data,
         about=_about(spec),

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from monitor.result.part import Count, Part
+from monitor.result.ridges import Followed
 
 Status = Literal["green", "amber", "red", "insufficient"]
 Light = Literal["green", "amber", "red", "insufficient", "not_due"]
@@ -55,3 +56,4 @@ class Summary(Part):
     point: TrendPoint
     checks: list[Check]
     breaches: list[Breach]
+    ridges: list[Followed] = []

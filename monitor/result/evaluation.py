@@ -6,6 +6,7 @@ from monitor.result.checks import Area, Breach, Check, Light, Status, Summary, T
 from monitor.result.part import Part
 from monitor.result.performance import Performance
 from monitor.result.record import BaselineFacts, Data, ModelFacts, Record
+from monitor.result.ridges import Followed, Ridge, RidgeSearch
 from monitor.result.stability import Stability
 from monitor.result.terrain import Terrain
 
@@ -22,7 +23,9 @@ class Evaluation(Part):
     stability: Stability | None  # None when left out by `only`
     performance: Performance | None  # None when no cohort has matured
     terrains: list[Terrain]
-    ridges: list[dict[str, Any]] = []
+    ridges: list[Ridge] = []  # the largest excess loss first
+    ridge_search: RidgeSearch | None = None  # None when left out by `only`, or with no features
+    followed_ridges: list[Followed] = []  # what the next run needs to know
     trend: list[TrendPoint] = []  # earlier months, oldest first; empty when not stored
     data: Data
     about: ModelFacts
@@ -51,4 +54,9 @@ class Evaluation(Part):
 
     @property
     def summary(self) -> Summary:
-        return Summary(point=self.point, checks=self.checks, breaches=self.breaches)
+        return Summary(
+            point=self.point,
+            checks=self.checks,
+            breaches=self.breaches,
+            ridges=self.followed_ridges,
+        )

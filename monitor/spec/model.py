@@ -16,6 +16,7 @@ from monitor.spec.input import Input
 from monitor.spec.operations import Notify, Schedule, Sources
 from monitor.spec.outcome import Outcome
 from monitor.spec.reading import read_text, validate
+from monitor.spec.ridges import Ridges
 from monitor.spec.scale import Scale
 from monitor.spec.section import Column, Month, Section
 from monitor.spec.thresholds import Thresholds
@@ -104,6 +105,7 @@ class Spec(Section):
     features: Features = Features()
     outcome: Outcome | None = None
     terrain: Terrain = Terrain()
+    ridges: Ridges = Ridges()
     thresholds: Thresholds = Thresholds()
     input: Input = Input()
     source: Sources = Sources()
@@ -151,6 +153,7 @@ class Spec(Section):
         for pair in self.terrain.pairs or ():
             if pair[0] == pair[1] or not set(pair) <= set(self.features.names):
                 raise ValueError(f"terrain.pairs: {list(pair)} must be two names from [features]")
+        self.ridges.refuse_unknown_features(self.features.numeric, self.features.names)
         if self.scale and not self.columns.score:
             raise ValueError("[scale] describes points, so it needs columns.score")
         if len(self.fields) > MAX_COLUMNS:

@@ -1,0 +1,1 @@
+"""Finds where the model is wrong, follows those places over time, and explains them."""
