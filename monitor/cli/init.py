@@ -30,10 +30,9 @@ def init(
 ) -> None:
     """Draft a model file from a data file.
 
+    \b
     Examples:
-
       monitor init loans.csv
-
       monitor init export.xlsx --window-months 12 -o cards.toml
     """
     from pydantic import ValidationError

@@ -139,5 +139,6 @@ def _from_pandas(series: Any) -> pa.Array:
         with suppress(
             pa.ArrowException, TypeError, OverflowError
         ):  # a type that Arrow lacks, such as sparse
-            return pa.array(series, from_pandas=True)
+            values = series.to_numpy() if isinstance(series.dtype, np.dtype) else series
+            return pa.array(values, from_pandas=True)
     return mixed(series.astype(object).where(series.notna(), None).tolist())
