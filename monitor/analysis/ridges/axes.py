@@ -23,6 +23,7 @@ Indices = NDArray[np.intp]
 MAX_PAIRED = 30
 MAX_CATEGORIES = 60
 INNER_SHARE = 0.3  # of an axis's allowance for false alarms: most ridges lie at an end
+STRIP_WEIGHT = 3  # a tied value, a code or a blank is a likelier place than any one limit
 
 _TAIL = np.array([0.001, 0.002, 0.003, 0.005, 0.0075])
 FINE_SHARES = np.concatenate([_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]])
@@ -59,6 +60,10 @@ class Axis:
         plain = np.append(plain, np.ones(len(apart), bool))
         inner = max(int(np.count_nonzero(~plain)), 1)
         weights = np.where(plain, (1 - INNER_SHARE) / plain.sum(), INNER_SHARE / inner)
+        if isinstance(self.bins, NumericBins):
+            fenced = np.array([True, *(edge in self.fences for edge in self.bins.edges), True])
+            tied = np.append(fenced[:-1] & fenced[1:], np.ones(len(apart), bool))
+            weights[tied[starts] & (ends == starts + 1)] = STRIP_WEIGHT * weights.max()
         return starts, ends, weights / weights.sum()
 
     def coarser(self, shares: Floats) -> "Axis":
@@ -121,9 +126,7 @@ def _numeric(launch: Launch, feature: str) -> Axis:
     if not len(amounts.values):
         return Axis(feature, key, NumericBins(edges=(), special=special))
     fences = _fences(amounts, launch.size.weight / launch.size.rows)
-    between = np.convolve(np.concatenate([[0], FINE_SHARES, [1]]), [0.5, 0.5], "valid")
-    reach = amounts.quantiles(between).tolist()
-    found = sorted({_roundest(low, high) for low, high in pairwise(reach)})
+    found = round_edges(amounts)
     # Of edges with no loan between them, one is enough.
     edges = dict(zip(amounts.share_up_to(np.array(found)).tolist(), found, strict=True))
     edges = {share: edge for share, edge in edges.items() if 0 < share < 1}
@@ -131,6 +134,15 @@ def _numeric(launch: Launch, feature: str) -> Axis:
     shares = tuple(sorted(edges))
     bins = NumericBins(edges=tuple(edges[share] for share in shares), special=special)
     return Axis(feature, key, bins, shares, tuple(fences))
+
+
+def round_edges(amounts: Distribution) -> list[float]:
+    """A limit near each of the fine quantiles: a round number, or a value that many loans have."""
+    between = np.convolve(np.concatenate([[0], FINE_SHARES, [1]]), [0.5, 0.5], "valid")
+    nearby = [_roundest(*reach) for reach in pairwise(amounts.quantiles(between).tolist())]
+    exact = amounts.quantiles(FINE_SHARES)
+    common = amounts.share_up_to(exact) - amounts.share_under(exact) >= np.diff(between) / 2
+    return sorted(set(np.where(common, exact, nearby).tolist()))
 
 
 def _fences(amounts: Distribution, one_loan: float) -> list[float]:

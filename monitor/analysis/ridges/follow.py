@@ -7,13 +7,14 @@ from functools import partial
 from scipy.special import expit, logit, ndtri
 
 from monitor import months
-from monitor.analysis.ridges.evidence import Trials
+from monitor.analysis.ridges.evidence import MIN_EXCESS, Trials
 from monitor.analysis.ridges.regions import Region, Subset, scored_from
 from monitor.analysis.ridges.sample import Sample, Tally
 from monitor.analysis.ridges.search import Ground
 from monitor.result.ridges import Followed, State
 from monitor.spec import Spec
 
+ALARMS = ("new", "confirmed")
 CONFIRM_ALPHA = 0.01
 FADE_ALPHA = 0.05
 EMPTIED = 0.1  # of its share of the book: a region that is no longer lent to holds no excess
@@ -21,7 +22,8 @@ EMPTIED = 0.1  # of its share of the book: a region that is no longer lent to ho
 
 def is_worse(ground: Ground, sample: Sample, region: Region, alpha: float) -> bool:
     """Whether a region that was fixed beforehand is beyond both the model and launch."""
-    return bool(min(sample.tally(region).z, ground.change(sample, region)[0]) >= -ndtri(alpha))
+    z, by = ground.change(sample, region)
+    return bool(min(z, sample.tally(region).z) >= -ndtri(alpha) and by >= MIN_EXCESS)
 
 
 def rules_out_half(trials: Trials, excess: float) -> bool:
@@ -60,8 +62,14 @@ def begin(
 
 
 def advance(
-    spec: Spec, ridge: Followed, ground: Ground, sample: Sample, cohorts: Sequence[str]
+    spec: Spec,
+    ridge: Followed,
+    ground: Ground,
+    sample: Sample,
+    cohorts: Sequence[str],
+    alpha: float,
 ) -> Followed:
+    """`alpha` is the chance allowed for calling a standing or faded ridge new in error."""
     region, last = ridge.conditions, sample.measured(ridge.conditions, cohorts)
     ridge = ridge.model_copy(update={"last": last})
     later = [cohort for cohort in cohorts if cohort >= ridge.fresh_from]
@@ -73,12 +81,13 @@ def advance(
     if not fresh.whole.size.rows:
         return ridge
     tally = fresh.tally(region)
-    if ridge.state != "standing" and is_worse(ground, fresh, region, CONFIRM_ALPHA):
+    if is_worse(ground, fresh, region, CONFIRM_ALPHA if ridge.state in ALARMS else alpha):
         if ridge.state == "confirmed":
             return ridge
-        if ridge.state == "new":
-            again = begin(spec, ridge.name, region, "confirmed", ridge.since, fresh, later)
-            return again.model_copy(update={"last": last, "restated": tally.figures})
+        state: State = "confirmed" if ridge.state == "new" else "new"
+        again = begin(spec, ridge.name, region, state, ridge.since, fresh, later)
+        restated = tally.figures if state == "confirmed" else None
+        return again.model_copy(update={"last": last, "restated": restated})
     due = ridge.share * fresh.whole.size.rows
     emptied = (
         due >= 1 / EMPTIED and tally.size.weight < EMPTIED * ridge.share * fresh.whole.size.weight

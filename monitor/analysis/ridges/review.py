@@ -9,6 +9,7 @@ from monitor.analysis.loans import Loans
 from monitor.analysis.matured import Matured
 from monitor.analysis.ridges import expectation, follow, regions, search, verdicts
 from monitor.analysis.ridges.cards import Desk, Subject
+from monitor.analysis.ridges.follow import ALARMS
 from monitor.analysis.ridges.regions import Region, adjoin, name_of, recorded
 from monitor.analysis.ridges.sample import Sample
 from monitor.analysis.ridges.search import Found, Ground
@@ -16,8 +17,6 @@ from monitor.language import _
 from monitor.result.checks import Check, Light, Summary
 from monitor.result.ridges import Card, Followed, Ridge, RidgeSearch, Split, State
 from monitor.spec import Spec
-
-ALARMS = ("new", "confirmed")
 
 
 @dataclass(frozen=True)
@@ -129,6 +128,8 @@ def _judge(
 ) -> tuple[list[Followed], list[Region]]:
     """The ridges to follow after this month, and where these cohorts find the model too harsh."""
     spec, alarmed = launch.spec, _in_breach(run.previous)
+    quiet = sum(ridge.state not in ALARMS for ridge in known)
+    alpha = search.FIXED_ALPHA / max(len(spec.ridges.watch) + quiet, 1)
 
     def found_it(ridge: Followed) -> bool:
         return run.cohorts[0] < ridge.fresh_from
@@ -136,7 +137,7 @@ def _judge(
     # A faded ridge is kept while its breach is open, and while the cohorts that found it could
     # find it again.
     ridges = {
-        ridge.name: follow.advance(spec, ridge, ground, now, run.cohorts)
+        ridge.name: follow.advance(spec, ridge, ground, now, run.cohorts, alpha)
         if recorded(ridge.conditions, now.loans)
         else ridge
         for ridge in known
@@ -151,13 +152,13 @@ def _judge(
 
     def begin(region: Region, state: State, name: str | None = None) -> None:
         # A ridge that worsens or returns keeps its name.
-        quiet = (r for r in ridges.values() if r.state in ("standing", "faded") and state == "new")
-        same = (r.name for r in quiet if _same_place(now, region, r.conditions))
+        earlier = (r for r in ridges.values() if r.state not in ALARMS and state == "new")
+        same = (r.name for r in earlier if _same_place(now, region, r.conditions))
         name = name or next(same, name_of(region))
         ridges[name] = follow.begin(spec, name, region, state, run.month, now, run.cohorts)
 
     for watch in spec.ridges.watch:
-        region, alpha = regions.watched(spec, watch), search.WATCHED_ALPHA / len(spec.ridges.watch)
+        region = regions.watched(spec, watch)
         unexplained = recorded(region, now.loans) and region not in explained("new", "confirmed")
         if unexplained and follow.is_worse(ground, now, region, alpha):
             begin(region, "new", watch.name)

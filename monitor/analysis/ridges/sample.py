@@ -56,18 +56,22 @@ class Tally:
 
     @property
     def figures(self) -> Figures:
-        loans, bads = self.counts[[LOANS, BADS]].tolist()
-        rate = bads / loans if loans else None
-        size = float(self.trials.size)
-        return Figures(
-            loans=loans,
-            bads=bads,
-            expected_bads=self.model_bads,
-            expected_at_level=self.level_bads,
-            bad_rate=rate,
-            bad_rate_interval=None if rate is None else wilson_interval(rate, size),
-            predicted_rate=self.model_bads / loans if loans else None,
-        )
+        return figures_of(self.counts, float(self.trials.size), self.model_bads, self.level_bads)
+
+
+def figures_of(counts: Floats, size: float, model_bads: float, level_bads: float) -> Figures:
+    """`size` is the effective number of loans."""
+    loans, bads = counts[[LOANS, BADS]].tolist()
+    rate = bads / loans if loans else None
+    return Figures(
+        loans=loans,
+        bads=bads,
+        expected_bads=model_bads,
+        expected_at_level=level_bads,
+        bad_rate=rate,
+        bad_rate_interval=None if rate is None else wilson_interval(rate, size),
+        predicted_rate=model_bads / loans if loans else None,
+    )
 
 
 @dataclass

@@ -20,7 +20,7 @@ from monitor.analysis.ridges.sample import Sample
 # The 2% chance of a false ridge in a run is spent in three places.
 COHORTS_ALPHA = 0.014
 LAUNCH_ALPHA = 0.004
-WATCHED_ALPHA = 0.002
+FIXED_ALPHA = 0.002  # shared by the watched regions and the quiet ridges that are followed
 
 MAX_ROUNDS = 12
 PLAINLY_WRONG = float(-ndtri(0.001))  # what a whole region must show against the model itself
@@ -153,7 +153,7 @@ def _holds(
     tally, sign = sample.tally(region), rectangle.sign
     # The scan took accounts to recur in the region as often as in the whole book.
     doubt = min(math.sqrt(tally.independence / sample.whole.independence), 1.0)
-    if rectangle.z * doubt < rectangle.needed or sign * tally.z < PLAINLY_WRONG:
+    if rectangle.margin * doubt < 1 or sign * tally.z < PLAINLY_WRONG:
         return False
     return not any(
         sign * sample.tally(region, other).surplus < sign * sample.tally(other).surplus

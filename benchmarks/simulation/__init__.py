@@ -1,0 +1,1 @@
+"""A seeded simulation of false alarms and of power. Run `python -m benchmarks.simulation`."""

@@ -1,0 +1,1 @@
+"""Files for spreadsheets. Users' text stays text in them, and never becomes a formula."""
