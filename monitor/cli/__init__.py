@@ -30,9 +30,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # a traceback's variables could hold loans or secrets
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo.demo, init.init, check.check, load.load, run.run):
-    app.command()(command)
-for command in (results.show, results.history, results.diff, results.report):
+for command in (
+    *(demo.demo, init.init, check.check, load.load, run.run),
+    *(results.show, results.history, results.diff, results.report),
+):
     app.command()(command)
 for group in (model, baseline, operations, access, governance):
     app.add_typer(group.app)

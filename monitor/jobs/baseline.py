@@ -22,6 +22,7 @@ from monitor.store.ledger import Ledger
 from monitor.store.models import Model
 from monitor.store.reader import Reader
 
+UNFINISHED = ("open", "incomplete")
 COMPLETED = "Its outcomes are now complete"
 
 
@@ -98,7 +99,7 @@ def completed(
     """A new version of an open baseline, if the outcomes loaded since then complete it."""
     ledger = Ledger.read(session, model)
     later = [load for load in ledger.standing if load.number > baseline.outcomes_through]
-    if launch.outcomes != "open" or not any(load.contents.outcomes.months for load in later):
+    if launch.outcomes not in UNFINISHED or not any(load.contents.outcomes.months for load in later):
         return baseline
     draft = replace(
         baseline, version=baseline.version + 1, outcomes_through=ledger.last, reason=COMPLETED

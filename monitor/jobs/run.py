@@ -56,7 +56,8 @@ class Runner:
         if month > months.of(clock.today(model.spec, session.now)):
             raise InputError(f"{month} has not begun, so there is nothing to evaluate.")
         baseline = baseline_jobs.current(session, model)
-        if baseline.facts.outcomes == "open" or baseline.model_version != model.version:
+        unfinished = baseline.facts.outcomes in baseline_jobs.UNFINISHED
+        if unfinished or baseline.model_version != model.version:
             launch = self.launch(session, model, baseline)
             baseline = baseline_jobs.completed(session, model, baseline, launch)
         return self.run_under(session, model, baseline, month)

@@ -55,7 +55,7 @@ class Reader:
             later = f"""{self._ledger.stands("outcomes", "o")} AND o.load <= {self._ledger.last}
             AND EXISTS (
                 SELECT FROM {self._loans} l
-                WHERE l.load = {load} AND {self._same} AND coalesce(o.month, l.month) = l.month
+                WHERE l.load = {load} AND {self._same} AND (o.month IS NULL OR o.month = l.month)
             )"""
             yield from self._read_outcomes([later])
 
