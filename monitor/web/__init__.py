@@ -1,0 +1,1 @@
+"""The web app. Each page parses, calls a job, and shows what came back."""
