@@ -53,6 +53,7 @@ class Sources(Section):
 class Schedule(Section):
     report_day: Annotated[int, Field(ge=1, le=31)] = 5
     quiet_days: PositiveInt | None = None  # by default, learned from how loans have arrived
+    early_warning: bool = True
 
 
 class Notify(Section):

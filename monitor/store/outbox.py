@@ -143,10 +143,9 @@ def _read(session: Session, where: ColumnElement[bool]) -> list[Mail]:
         session.connection.execute(tries.order_by(deliveries.c.id)) if rows else ()
     ):
         tried[number].append(Delivery(*delivery))
-    return [
-        Mail(
-            **row._asdict() | {"breaches": list(map(Told.model_validate, row.breaches))},
-            deliveries=tried[row.id],
-        )
-        for row in rows
-    ]
+    found = []
+    for row in rows:
+        values = row._asdict()
+        values["breaches"] = list(map(Told.model_validate, row.breaches))
+        found.append(Mail(**values, deliveries=tried[row.id]))
+    return found

@@ -1,0 +1,143 @@
+"""Alerts on the service itself, so that silence means that all is well."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from monitor import clock, months
+from monitor.jobs.notify import told
+from monitor.language import _, ngettext, speaking
+from monitor.store import outbox
+from monitor.store.attempts import Streak
+from monitor.store.database import Lock, Session
+from monitor.store.ledger import Ledger
+from monitor.store.models import Model
+from monitor.store.outbox import Mail
+
+if TYPE_CHECKING:
+    from monitor.jobs.notify.letter import Letter
+
+FAILURES_TO_ALERT = 3
+PATIENCE = timedelta(hours=12)  # for those who tick once a day
+REMINDER = timedelta(days=7)
+QUIET_DAYS = 35  # until enough deliveries have shown a rhythm
+FEWEST_QUIET_DAYS = 5  # a long weekend
+RHYTHM_DELIVERIES = range(8, 61)
+
+
+@dataclass(frozen=True)
+class Alert:
+    kind: outbox.Kind
+    key: str
+    write: Callable[[], "Letter"]
+
+
+def is_lasting(session: Session, streak: Streak) -> bool:
+    if streak.last.outcome == "rejected" or session.now - streak.first.created_at >= PATIENCE:
+        return True
+    return streak.count >= FAILURES_TO_ALERT and streak.last.outcome != "held"
+
+
+def owed(
+    session: Session, model: Model, ledger: Ledger, failing: Iterable[Streak], mail: list[Mail]
+) -> list[Alert]:
+    found, failing = [], list(failing)
+    for streak in failing:
+        if is_lasting(session, streak):
+            week = max((session.now - streak.first.created_at) // REMINDER, 0)
+            write = partial(_failing_letter, model, streak)
+            found.append(Alert("failing", f"failing {streak.first.id} {week}", write))
+    # A pull that fails, or a breach of volume, has said it already.
+    if not failing and ("volume", None) not in told.believed_open(mail):
+        found += _silence(session, model, ledger)
+    sent = {each.key for each in mail}
+    return [alert for alert in found if alert.key not in sent]
+
+
+def send(session: Session, model: Model, alert: Alert) -> None:
+    from monitor.jobs.notify import letter
+
+    session.lock(Lock.MODEL, model.id)
+    if not outbox.has(session, model, alert.key):
+        with speaking(model.spec.language):
+            readers = model.spec.notify.alerts
+            letter.queue(session, model, alert.kind, alert.key, alert.write(), readers)
+
+
+def _silence(session: Session, model: Model, ledger: Ledger) -> list[Alert]:
+    spec, today = model.spec, clock.today(model.spec, session.now)
+    if any(end and months.of(today) > end for end in (spec.lending_ended, model.last_month)):
+        return []
+    arrivals = [load for load in ledger.standing if load.contents.loans.new]
+    days = sorted({clock.today(spec, load.created_at) for load in arrivals})
+    days = days[-RHYTHM_DELIVERIES[-1] :]
+    limit = spec.schedule.quiet_days or QUIET_DAYS
+    if not spec.schedule.quiet_days and len(days) in RHYTHM_DELIVERIES:
+        longest = max((later - earlier).days for earlier, later in pairwise(days))
+        limit = max(min(2 * longest, longest + 7), FEWEST_QUIET_DAYS)
+    last = days[-1] if days else clock.today(spec, model.created_at)
+    if (today - last).days <= limit:
+        return []
+    write = partial(_silence_letter, model, last, (today - last).days, limit)
+    return [Alert("no_data", f"no data {last}", write)]
+
+
+def _silence_letter(model: Model, last: date, days: int, limit: int) -> "Letter":
+    from monitor.jobs.notify.letter import Letter, Section, title
+
+    lead = ngettext(
+        "No new loan has arrived for {days} day, since {last}.",
+        "No new loan has arrived for {days} days, since {last}.",
+        days,
+    )
+    advice = [
+        _("A pause of up to {limit} days passes as usual for this model.").format(limit=limit),
+        _(
+            "Check that the export still runs, and still writes to the same place. If lending has "
+            "stopped, set lending_ended in the model file."
+        ),
+    ]
+    return Letter(
+        _("No data for {model} since {last}").format(model=title(model), last=last),
+        _("Service alert"),
+        None,
+        lead.format(days=days, last=last),
+        [Section(_("What to look at first"), (), advice, f"monitor status {model.name}")],
+    )
+
+
+def _failing_letter(model: Model, streak: Streak) -> "Letter":
+    from monitor.jobs.notify.letter import Letter, Section, title
+
+    effect = {
+        "pull": _("Its data cannot be pulled. No month will be reported until it can."),
+        "run": _("A month cannot be evaluated, so a breach could go unseen."),
+        "report": _("A report cannot be made, so its readers are still waiting for it."),
+        "watch": _("The month so far cannot be checked, so there will be no early warning."),
+    }.get(streak.last.job, _("Its scheduled work does not finish, so a breach could go unseen."))
+    since = f"{streak.first.created_at:%Y-%m-%d %H:%M} UTC"
+    tries = ngettext(
+        "The attempt at {since} failed.",
+        "All {count} attempts since {since} have failed.",
+        streak.count,
+    )
+    advice = _(
+        "It will be tried again, and whatever was missed will be caught up. You will be reminded "
+        "each week until then. This command shows the cause in full:"
+    )
+    return Letter(
+        _("Monitoring of {model} is failing").format(model=title(model)),
+        _("Service alert"),
+        None,
+        effect,
+        [
+            Section(
+                _("What failed"),
+                paragraphs=[streak.last.summary, tries.format(count=streak.count, since=since)],
+            ),
+            Section(_("What to look at first"), (), [advice], f"monitor status {model.name}"),
+        ],
+    )
