@@ -18,7 +18,6 @@ from monitor.analysis.ridges import axes, expectation, regions, rules, search, t
 from monitor.analysis.ridges.axes import Axis
 from monitor.analysis.ridges.cards import spellings_seen
 from monitor.analysis.ridges.evidence import (
-    BADS,
     EXPECTED,
     LOANS,
     MIN_EXCESS,
@@ -111,8 +110,7 @@ def _tables(
     ridges: Sequence[Ridge],
 ) -> Strategy:
     spec, loans = launch.spec, sample.loans
-    steps = int(np.clip(np.sqrt(sample.whole.size.effective / LOANS_A_ZONE), 2, MAX_STEPS))
-    along = {n: axes.fine_axis(launch, n).coarser(np.arange(1, steps) / steps) for n in pair}
+    along = _grid(launch, pair, sample.whole.size.effective / LOANS_A_ZONE)
     table = tables.count(loans, sample.plain, along, [pair])[pair]
     x_steps, y_steps = (
         _steps(loans, axis, rows_of(table).sum(1 - index))
@@ -175,6 +173,14 @@ def _tables(
     )
 
 
+def _grid(launch: Launch, pair: tuple[str, str], room: float) -> dict[str, Axis]:
+    """Ranges are joined until there are about as many zones as there is room for."""
+    fine = [axes.fine_axis(launch, name) for name in pair]
+    named = [axis.ordered for axis in fine if axis.feature in launch.spec.features.categorical]
+    steps = int(np.clip(room / max(*named, 1) if named else room**0.5, 2, MAX_STEPS))
+    return {axis.feature: axis.coarser(np.arange(1, steps) / steps) for axis in fine}
+
+
 def _steps(loans: Loans, axis: Axis, rows: Floats) -> dict[int, Condition]:
     """Each range and named category, and each other place that has loans."""
     steps = np.eye(len(axis), dtype=bool)
@@ -231,7 +237,8 @@ def _smoothed_rates(zones: Trials) -> Floats:
 def _too_harsh(zones: Trials, model_pd: Floats) -> Mask:
     """Safer, beyond chance, than both the model's own PD and that PD at the general level."""
     z = np.maximum(zones.z(zones.pd), zones.z(np.clip(model_pd, TINY, 1 - TINY)))
-    return (z < ndtri(ZONES_ALPHA / (zones.rows > 0.5).sum())) & (zones.excess < -MIN_EXCESS)
+    beyond_chance = z < ndtri(ZONES_ALPHA / (zones.rows > 0.5).sum())
+    return np.asarray(beyond_chance & (zones.excess < -MIN_EXCESS))
 
 
 def _spread_over_scores(bads: float, loans: Floats, expected: Floats, rows: float) -> Floats:

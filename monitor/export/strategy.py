@@ -65,7 +65,7 @@ def xlsx(strategy: Strategy, about: Sequence[str] = (), harsh: Sequence[Card] = 
 def _cut_off(zone: Zone) -> str | float:
     if zone.cut_off is None:
         return _("too few loans") if "thin" in zone.review else _("none")
-    return _("any") if zone.cut_off.score is None else zone.cut_off.score
+    return _("all seen") if zone.cut_off.score is None else zone.cut_off.score
 
 
 def _review(zone: Zone) -> str | None:

@@ -49,12 +49,17 @@ def _limits(condition: Condition) -> list[tuple[str, float]]:
     return [(sign, limit) for sign, limit in limits if limit is not None]
 
 
+def _comparisons(condition: Condition, column: str, unequal: str) -> list[str]:
+    tests = [*_limits(condition), *((unequal, code) for code in condition.excluded)]
+    return [f"{column} {sign} {_number(value)}" for sign, value in tests]
+
+
 def _sql(condition: Condition) -> list[str]:
     column, options = '"' + condition.feature.replace('"', '""') + '"', []
     if condition.has_range:
-        tests = [f"{column} {sign} {_number(limit)}" for sign, limit in _limits(condition)]
-        tests += [f"{column} <> {_number(code)}" for code in condition.excluded]
-        options.append(" AND ".join(tests) or f"{column} IS NOT NULL")
+        options.append(
+            " AND ".join(_comparisons(condition, column, "<>")) or f"{column} IS NOT NULL"
+        )
     listed = [_number(value) for value in condition.values]
     listed += ["'" + text.replace("'", "''") + "'" for text in condition.spellings]
     if listed:
@@ -69,8 +74,7 @@ def _sql(condition: Condition) -> list[str]:
 def _pandas(condition: Condition) -> list[str]:
     column, options = "`" + condition.feature.replace("`", "``") + "`", []
     if condition.has_range:
-        tests = [f"{column} {sign} {_number(limit)}" for sign, limit in _limits(condition)]
-        tests += [f"{column} != {_number(code)}" for code in condition.excluded]
+        tests = _comparisons(condition, column, "!=")
         options.append(" and ".join(tests if _limits(condition) else [*tests, f"{column}.notna()"]))
     listed = [_number(value) for value in condition.values]
     for text in condition.spellings:
