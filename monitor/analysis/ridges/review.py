@@ -164,6 +164,7 @@ def _judge(
             begin(region, "new", watch.name)
 
     worse = search.search(launch, now, search.COHORTS_ALPHA, explained("new", "confirmed"), ground)
+    worse = [found for found in worse if found.sign > 0]
     for found in worse:
         if found.shown:
             begin(found.region, "new")

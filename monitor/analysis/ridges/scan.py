@@ -30,6 +30,7 @@ _WHOLE: Spans = np.array([0]), np.array([1]), np.array([1.0])
 class Rectangle:
     steps: dict[str, Mask]  # chosen, by feature
     sign: int  # 1 for riskier than expected, -1 for safer
+    rows: float
     z: float  # against launch, if that was asked
     margin: float  # how many times over it has the z-score that it needs
     merit: float
@@ -115,7 +116,8 @@ def _best_of(
     for name, starts, ends in zip(grid.group, corners[::2], corners[1::2], strict=False):
         steps[name] = np.zeros(len(axes[name]), bool)
         steps[name][starts[top] : ends[top]] = True
-    return Rectangle(steps, int(np.sign(signed[top])), z[top], margin[top], merit[top])
+    sign = int(np.sign(signed[top]))
+    return Rectangle(steps, sign, trials.rows[top], z[top], margin[top], merit[top])
 
 
 def _screen(grid: _Grid, needed: float) -> tuple[Indices, Indices]:

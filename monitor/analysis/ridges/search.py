@@ -89,7 +89,7 @@ def search(
 ) -> list[Found]:
     """Regions that are worse than at launch or, without `worse_than`, wrong in either direction.
 
-    The loans of `known` regions are left out from the start.
+    The loans of `known` regions are left out from the start. Either search may return harsh ones.
     """
     found: list[Found] = []
     while len(found) < MAX_ROUNDS:
@@ -98,10 +98,14 @@ def search(
         # Launch need only be counted again if something stands out against the model.
         rectangle = scan.best(sample, tables, alpha)
         if rectangle and worse_than:
-            rectangle = scan.best(sample, tables, alpha, _reference(worse_than, sample, left_out))
+            worse = scan.best(sample, tables, alpha, _reference(worse_than, sample, left_out))
+            # Where a part of the book has improved, the larger rest only seems to be worse.
+            if not (worse and rectangle.sign < 0 and rectangle.rows < worse.rows):
+                rectangle = worse
         if rectangle is None:
             break
-        region = _region(launch, sample, rectangle, left_out, worse_than)
+        held_to = worse_than if rectangle.sign > 0 else None
+        region = _region(launch, sample, rectangle, left_out, held_to)
         found.append(Found(region, rectangle.sign, _holds(sample, region, rectangle, left_out)))
     return found
 

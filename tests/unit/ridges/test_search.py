@@ -153,6 +153,13 @@ def test_a_harsh_region_is_shown_with_no_alarm(baseline):
     assert harsh.excess_loss < 0
 
 
+def test_the_rest_of_the_book_is_no_ridge_when_a_large_part_improves(baseline):
+    loans = plant(books.loans(40_000), lambda loans: loans.term == "60", 0.3)
+    result = baseline.evaluate(loans, books.MONTH, only="ridges").evaluation
+    assert result.ridges == []
+    assert [card.words for card in result.ridge_search.harsh] == ["term is 60"]
+
+
 def test_traits_name_what_else_sets_the_borrowers_apart(baseline):
     loans = books.loans(20_000)
     loans.loc[corner(loans), "term"] = "60"
