@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -15,11 +16,12 @@ from monitor.jobs import loading, stored_loans
 from monitor.jobs.registry import required_reason
 from monitor.result.record import BaselineFacts, SampleKind
 from monitor.spool import Spool
-from monitor.store import baselines, history, models, row_tables, tables
+from monitor.store import baselines, history, models, proposals, row_tables, tables, users
 from monitor.store.baselines import StoredBaseline
 from monitor.store.database import Session
 from monitor.store.ledger import Ledger
 from monitor.store.models import Model
+from monitor.store.proposals import Proposal
 from monitor.store.reader import Reader
 
 UNFINISHED = ("open", "incomplete")
@@ -35,7 +37,7 @@ def set_from_file(
     as_of: date | None = None,
     reason: str | None = None,
     progress: loading.Progress | None = None,
-) -> StoredBaseline:
+) -> StoredBaseline | Proposal:
     model = models.hold(session, name)
     spec, draft = model.spec, _draft(session, model, sample, reason)
     today = clock.today(spec, session.now)
@@ -54,7 +56,9 @@ def set_from_file(
     launch.refuse_if_unfit(delivery.name)
     assert number is not None  # an empty file has been refused
     row_tables.refresh_view(session, model)
-    return _append(session, model, replace(draft, file_load=number, loans_through=number), launch)
+    return _set_or_propose(
+        session, model, replace(draft, file_load=number, loans_through=number), launch
+    )
 
 
 def set_from_months(
@@ -65,7 +69,7 @@ def set_from_months(
     *,
     sample: SampleKind = "unknown",
     reason: str | None = None,
-) -> StoredBaseline:
+) -> StoredBaseline | Proposal:
     """The months are frozen as they stand: a later correction does not reach the baseline."""
     if first > last:
         raise InputError(f"--from {first} is after --to {last}.")
@@ -75,7 +79,7 @@ def set_from_months(
     draft = replace(draft, facts=facts, loans_through=through, outcomes_through=through)
     launch = Launch(model.spec, _loans(session, model, draft), sample)
     launch.refuse_if_unfit(f"{name}, {first} to {last}")
-    return _append(session, model, draft, launch)
+    return _set_or_propose(session, model, draft, launch)
 
 
 def current(session: Session, model: Model) -> StoredBaseline:
@@ -99,16 +103,24 @@ def completed(
     """A new version of an open baseline, if the outcomes loaded since then complete it."""
     ledger = Ledger.read(session, model)
     later = [load for load in ledger.standing if load.number > baseline.outcomes_through]
-    if launch.outcomes not in UNFINISHED or not any(load.contents.outcomes.months for load in later):
+    if launch.outcomes not in UNFINISHED or not any(
+        load.contents.outcomes.months for load in later
+    ):
         return baseline
-    draft = replace(
-        baseline, version=baseline.version + 1, outcomes_through=ledger.last, reason=COMPLETED
-    )
+    draft = replace(baseline, outcomes_through=ledger.last)
     filled = Launch(model.spec, _loans(session, model, draft), launch.sample, launch.freeze())
     if filled.outcomes != "complete":
         return baseline
     filled.refuse_if_unfit(f"The baseline of {model.name}")
-    return _append(session, model, draft, filled)
+    return add_version(session, model, _content(model, draft, filled), COMPLETED)
+
+
+def completes(later: StoredBaseline, earlier: StoredBaseline) -> bool:
+    """Whether it is the same loans, with the outcomes that have come in since."""
+    return (later.file_load, later.loans_through) == (
+        earlier.file_load,
+        earlier.loans_through,
+    ) and later.outcomes_through > later.loans_through
 
 
 def _draft(
@@ -141,22 +153,40 @@ def _loans(session: Session, model: Model, baseline: StoredBaseline) -> LocalLoa
     return stored_loans.prepare(model, ledger, batches, Sightings(model.spec, observations)).loans
 
 
-def _append(
+def _content(model: Model, draft: StoredBaseline, launch: Launch) -> dict[str, Any]:
+    return {
+        "model_version": model.version,
+        "file_load": draft.file_load,
+        "loans_through": draft.loans_through,
+        "outcomes_through": draft.outcomes_through,
+        "facts": launch.facts.model_dump(mode="json"),
+        "profiles": {key: each.model_dump(mode="json") for key, each in launch.freeze().items()},
+    }
+
+
+def _set_or_propose(
     session: Session, model: Model, draft: StoredBaseline, launch: Launch
+) -> StoredBaseline | Proposal:
+    content = _content(model, draft, launch)
+    if draft.version > 1 and users.has_approver(session):
+        reason = draft.reason or ""
+        return proposals.add(session, model, "baseline", reason, draft.version - 1, content)
+    proposals.supersede(session, model, "baseline")
+    return add_version(session, model, content, draft.reason)
+
+
+def add_version(
+    session: Session, model: Model, content: dict[str, Any], reason: str | None
 ) -> StoredBaseline:
+    """Put a baseline in force. The caller has seen to any approval that it needs."""
+    version = len(baselines.versions(session, model)) + 1
     history.append(
         session,
         tables.baselines,
-        f"Set version {draft.version} of the baseline"
-        + (f": {draft.reason}" if draft.reason else ""),
+        f"Set version {version} of the baseline" + (f": {reason}" if reason else ""),
         model_id=model.id,
-        version=draft.version,
-        model_version=model.version,
-        file_load=draft.file_load,
-        loans_through=draft.loans_through,
-        outcomes_through=draft.outcomes_through,
-        facts=launch.facts.model_dump(mode="json"),
-        profiles={key: frozen.model_dump(mode="json") for key, frozen in launch.freeze().items()},
-        reason=draft.reason,
+        version=version,
+        reason=reason,
+        **content,
     )
     return baselines.versions(session, model)[-1]

@@ -2,8 +2,9 @@
 
 from monitor import clock, months
 from monitor.errors import InputError
+from monitor.jobs.governance import rules
 from monitor.spec import Spec
-from monitor.store import history, models, row_tables, tables
+from monitor.store import history, models, proposals, row_tables, tables, users
 from monitor.store.database import Lock, Session
 from monitor.store.models import Model
 
@@ -19,11 +20,14 @@ def add(session: Session, spec: Spec) -> tuple[Model, bool]:
             "use: monitor model update FILE --reason TEXT"
         )
     row = history.append(session, tables.models, f"Added the model {spec.name}", name=spec.name)
-    return _add_version(session, row.id, spec, None, None), True
+    return add_version(session, row.id, spec, None, None), True
 
 
 def update(session: Session, spec: Spec, reason: str | None) -> tuple[Model, bool]:
-    """The model, and whether its model file changed."""
+    """The model, and whether its model file changed.
+
+    Where there is an approver it does not change yet: see `proposals.waiting`.
+    """
     before = models.hold(session, spec.name)
     if (before.text, before.folder) == (spec.text, str(spec.folder)):
         return before, False
@@ -33,7 +37,12 @@ def update(session: Session, spec: Spec, reason: str | None) -> tuple[Model, boo
             "rows are the same loan. Add the model under a new name."
         )
     reason = required_reason(reason, "A changed model file")
-    return _add_version(session, before.id, spec, before, reason), True
+    if users.has_approver(session):
+        content = {"text": spec.text, "folder": str(spec.folder)}
+        proposals.add(session, before, "model_file", reason, before.version, content)
+        return before, False
+    proposals.supersede(session, before, "model_file")
+    return add_version(session, before.id, spec, before, reason), True
 
 
 def retire(session: Session, name: str, reason: str | None, last_month: str | None) -> Model:
@@ -57,12 +66,13 @@ def retire(session: Session, name: str, reason: str | None, last_month: str | No
 def required_reason(reason: str | None, what: str) -> str:
     if not reason or not reason.strip():
         raise InputError(f'{what} needs a reason for the auditors. Add --reason "...".')
-    return reason.strip()
+    return rules.written(reason, "The reason")
 
 
-def _add_version(
+def add_version(
     session: Session, model_id: int, spec: Spec, before: Model | None, reason: str | None
 ) -> Model:
+    """Put a model file in force. The caller has seen to any approval that it needs."""
     version, had = (before.version + 1, before.row_columns) if before else (1, {})
     history.append(
         session,

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from monitor.result.governance import Governance
 from monitor.result.part import Count, Part
 
 SampleKind = Literal["development", "holdout", "unknown"]
@@ -66,3 +67,5 @@ class Record(Part):
     cohorts_digest: str
     earlier_runs: dict[str, int]  # month: version
     changes: list[str]  # why this version replaces the one before; empty for the first
+    governance: Governance = Governance()
+    chain_head: str | None = None  # `number:hash` of the newest event before this run
