@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from monitor.errors import InputError, MonitorError
+from monitor.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from monitor.api import Baseline, Result
     from monitor.spec import Spec
 
-__version__ = "0.1.0"
-__all__ = ["Baseline", "InputError", "MonitorError", "Result", "Spec"]
+__all__ = ["Baseline", "InputError", "MonitorError", "Result", "Spec", "__version__"]
 
 # Imported on first use, so that `monitor --help` does not wait for numpy.
 _HOMES = {"Spec": "monitor.spec", "Baseline": "monitor.api", "Result": "monitor.api"}

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import monitor
 from monitor.analysis import breaches, lights, performance, stability, terrain
 from monitor.analysis.counts import Size
 from monitor.analysis.launch import Launch
@@ -17,6 +16,7 @@ from monitor.result.checks import Check, Summary
 from monitor.result.performance import Performance
 from monitor.result.record import Data, ModelFacts
 from monitor.spec import Spec
+from monitor.version import VERSION
 
 PARTS = ("stability", "ranking", "calibration", "terrains", "ridges")
 TREND_MONTHS = 24
@@ -100,7 +100,7 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         data=book.data,
         about=_about(spec),
         baseline=launch.facts,
-        code_version=monitor.__version__,
+        code_version=VERSION,
     )
 
 

@@ -52,9 +52,9 @@ def _about(version: bool = typer.Option(False, "--version", help="Show the versi
       monitor report NAME -o report.pdf
     """
     if version:
-        from monitor import __version__
+        from monitor.version import VERSION
 
-        typer.echo(f"scorecard-monitor {__version__}")
+        typer.echo(f"scorecard-monitor {VERSION}")
         raise typer.Exit
 
 
