@@ -40,6 +40,7 @@ class NumericBins(Part):
     edges: tuple[float, ...]
     strips: tuple[float, ...] = ()  # amounts that are taken out of their range
     special: tuple[float, ...] = ()  # codes that are not amounts
+    percent: bool = False  # whether limits are written as percentages, as PDs are
 
     @classmethod
     def deciles(cls, launch: Distribution, special: Sequence[float] = ()) -> Self:
@@ -73,7 +74,10 @@ class NumericBins(Part):
     def cells(self) -> list[Cell]:
         return [
             *(self.range(low, high) for low, high in pairwise([None, *self.edges, None])),
-            *(Cell(kind="value", label=number_text(value)) for value in self.strips),
+            *(
+                Cell(kind="value", label=self._text(value), low=value, high=value)
+                for value in self.strips
+            ),
             *(
                 Cell(kind="special", label=_("code {code}").format(code=f"{code:.15g}"))
                 for code in self.special
@@ -84,16 +88,24 @@ class NumericBins(Part):
     def range(self, low: float | None, high: float | None) -> Cell:
         fenced = {just_under(edge): edge for edge in self.edges}
         if high is not None and low == just_under(high):
-            return Cell(kind="range", label=number_text(high), low=low, high=high)
+            return Cell(kind="range", label=self._text(high), low=low, high=high)
         limits = []
         if low is not None:
-            limits.append(f"> {number_text(low)}")
+            limits.append(f"> {self._text(low)}")
         if high is not None:
             open_end = high in fenced
-            limits.append(
-                f"< {number_text(fenced[high])}" if open_end else f"≤ {number_text(high)}"
-            )
+            limits.append(f"< {self._text(fenced[high])}" if open_end else f"≤ {self._text(high)}")
         return Cell(kind="range", label=", ".join(limits) or _("any value"), low=low, high=high)
+
+    def _text(self, limit: float) -> str:
+        return f"{limit:.{self._percent_decimals}%}" if self.percent else number_text(limit)
+
+    @cached_property
+    def _percent_decimals(self) -> int:
+        """As few as tell the limits apart, and from zero."""
+        limits = {0.0, *self.edges} - {just_under(edge) for edge in self.edges}
+        apart = (n for n in range(2, 12) if len({f"{v:.{n}%}" for v in limits}) == len(limits))
+        return next(apart, 12)
 
 
 class CategoryBins(Part):

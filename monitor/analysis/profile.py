@@ -14,7 +14,7 @@ from monitor.result.part import Part
 
 MIN_CELL_LOANS = 30
 LOANS_A_CELL = 60  # on average, which leaves most cells above the minimum
-MAX_STEPS = 30
+STEPS = (2, 3, 4, 6, 8, 12, 18, 24, 30)  # counts that merge evenly for a thin month
 MAX_AXIS_CATEGORIES = 12
 
 
@@ -87,7 +87,8 @@ def _axis(amounts: Distribution, size: Size, special: Sequence[float]) -> Numeri
     rest = amounts.without(strips)
     edges: list[float] = []
     if len(rest.values) > 1:
-        steps = min(max(math.isqrt(size.rows // LOANS_A_CELL), 2), MAX_STEPS)
+        room = math.isqrt(size.rows // LOANS_A_CELL)
+        steps = max((count for count in STEPS if count <= room), default=STEPS[0])
         rounded = _rounded(np.unique(rest.quantiles(np.arange(steps + 1) / steps)))
         # Of edges with no loan between them, one is enough.
         shares, firsts = np.unique(rest.share_up_to(rounded), return_index=True)

@@ -16,6 +16,7 @@ from monitor.analysis.profile import LOANS_A_CELL, MIN_CELL_LOANS
 from monitor.result.terrain import Cell, Grid, Map, MapName, Surface, Terrain
 
 BADS_A_CELL = 8  # on average; with fewer, a map of bad rates is a map of noise
+EVEN_ENOUGH = 0.1  # the spread of the groups' sizes, over their mean
 STRONGEST_FEATURES = 3
 
 # What is added up in each cell, along the first axis of a count.
@@ -166,12 +167,29 @@ def _merge(counts: Floats, along: int, axis: Bins, most: int) -> tuple[Floats, l
     if isinstance(axis, NumericBins):
         _fold_thin_strips(counts.swapaxes(along, -1), axis)
     if isinstance(axis, NumericBins) and most < (steps := _steps(axis)):
-        bounds = np.linspace(0, steps, most + 1).round().astype(int).tolist()
+        loans = counts[:, ROWS].sum(-2 if along == -1 else -1)[:, :steps]
+        bounds = _even_bounds(loans[0] if loans[0].any() else loans[1], most)
         counts = np.add.reduceat(counts, [*bounds[:-1], *range(steps, len(cells))], along)
         joined = [axis.range(cells[a].low, cells[b - 1].high) for a, b in pairwise(bounds)]
         cells = joined + cells[steps:]
     used = np.flatnonzero(counts[:, ROWS].sum((0, -2 if along == -1 else -1)))
     return counts.take(used, along), [cells[index] for index in used]
+
+
+def _even_bounds(loans: Floats, most: int) -> list[int]:
+    """Where to cut ranges into about equal groups: unequal ones would stripe the map."""
+    before = np.append(0, np.cumsum(loans))
+
+    def cut(groups: int) -> list[int]:
+        targets = np.arange(1, groups) / groups * before[-1]
+        return sorted({0, len(loans), *np.abs(before - targets[:, None]).argmin(1).tolist()})
+
+    def unevenness(bounds: list[int]) -> float:
+        sizes = np.diff(before[bounds])
+        return max(float(sizes.std() / max(sizes.mean(), 1)), EVEN_ENOUGH)
+
+    fewest = max(math.ceil(most * 2 / 3), 2)
+    return min(map(cut, range(most, fewest - 1, -1)), key=unevenness)
 
 
 def _fold_thin_strips(counts: Floats, axis: NumericBins) -> None:

@@ -13,7 +13,7 @@ class Cell(Part):
 
     kind: Literal["range", "value", "special", "missing", "category"]
     label: str
-    low: float | None = None  # of a range; None at an open end
+    low: float | None = None  # of a range or a value; None at an open end
     high: float | None = None
 
 

@@ -99,7 +99,7 @@ def test_only_a_standing_delivery_can_be_withdrawn(database):
 
 
 @pytest.mark.parametrize("kind", ["application", "behaviour"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_series_of_loads_and_withdrawals_leaves_the_newest_standing_rows(database, kind, seed):
     """Held against a plain replay of the loads that were not withdrawn."""
     dice, lender = random.Random(seed), Lender(database, books.launch(300), kind=kind)

@@ -85,11 +85,11 @@ def test_earlier_runs_give_the_trend_the_volume_and_the_breaches(database):
 
 
 def test_a_month_with_no_loans_still_has_its_performance(database):
-    lender = Lender(database, outcome=WINDOW, lending_ended="2024-06")
-    lender.load(books.book(["2023-12", "2024-01"], 3000), as_of=date(2024, 9, 1))
+    lender = Lender(database, books.launch(20_000), outcome=WINDOW, lending_ended="2024-06")
+    lender.load(books.book(["2023-12", "2024-01"], 8000), as_of=date(2024, 9, 1))
     due, ended = lender.run("2024-06"), lender.run("2024-07")
-    assert (due["status"], due["performance"]["loans"]) == ("red", 3000)
-    assert (ended["status"], ended["performance"]["loans"]) == ("green", 3000)
+    assert (due["status"], due["performance"]["loans"]) == ("red", 8000)
+    assert (ended["status"], ended["performance"]["loans"]) == ("green", 8000)
 
 
 def test_a_column_added_later_is_not_recorded_rather_than_missing(database):

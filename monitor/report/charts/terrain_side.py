@@ -47,9 +47,9 @@ class Side:
     def _is_tied_low(self, cell: Cell) -> bool:
         """A strip such as zero goes before the ranges, where a reader looks for it."""
         first_edge = self.cells[self.ranges[0]].high if self.ranges else None
-        if cell.kind != "value" or first_edge is None:
+        if cell.kind != "value" or cell.low is None or first_edge is None:
             return False
-        return float(cell.label.replace(",", "").replace("−", "-")) <= first_edge
+        return cell.low <= first_edge
 
     def _names(self) -> list[tuple[float, str]]:
         return sorted(
