@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -10,17 +10,22 @@ from typing import Any, Self, get_args
 import pyarrow as pa
 
 from monitor import clock, intake, months, rows
+from monitor.analysis import dependence, points, terrain
 from monitor.analysis.evaluate import PARTS, Book, evaluate
 from monitor.analysis.launch import Launch
-from monitor.analysis.loans import LocalLoans
+from monitor.analysis.loans import Loans, LocalLoans
 from monitor.analysis.outcomes import Sightings
 from monitor.analysis.performance import choose_cohorts
 from monitor.errors import InputError
+from monitor.language import speaking
 from monitor.output import write_file
 from monitor.result import Evaluation
 from monitor.result.checks import Status
 from monitor.result.record import Data, LeftOut, SampleKind
+from monitor.result.scorecard import ModelTerrain
+from monitor.scorecard.estimators import Asker, Estimator
 from monitor.spec import Spec
+from monitor.spec.scorecard import fillable
 from monitor.spool import Spool
 
 Table = Any  # a pandas, Polars or Arrow table, or the path of a file
@@ -58,6 +63,7 @@ class Baseline:
     """The launch sample, frozen. Make one with `Baseline.fit`."""
 
     launch: Launch
+    types: dict[str, Any] = field(default_factory=dict)  # of a pandas frame's columns
 
     @classmethod
     def fit(
@@ -78,11 +84,11 @@ class Baseline:
         today = clock.today(spec)
         delivery = intake.read_loans(spec, launch, as_of=_day(as_of), today=today, baseline=True)
         sightings = Sightings(spec)
-        loans = Spool(_loans_of(delivery, sightings))
-        keys = frozenset(field.key for field in delivery.fields)
+        loans = Spool(_loans_of(spec, delivery, sightings))
+        keys = _keys(spec, delivery)
         fitted = Launch(spec, LocalLoans(spec, Spool(map(sightings.label, loans)), keys), sample)
         fitted.refuse_if_unfit(delivery.name)
-        return cls(fitted)
+        return cls(fitted, dict(launch.dtypes) if hasattr(launch, "iloc") else {})
 
     def evaluate(
         self,
@@ -92,11 +98,13 @@ class Baseline:
         outcomes: Table | None = None,
         as_of: date | str | None = None,
         only: Collection[str] | None = None,
+        model: Estimator | None = None,
     ) -> Result:
         """Evaluate `month`, by default the latest finished one that has loans.
 
         `loans` should also hold the earlier cohorts whose outcomes are due. `as_of` is the day on
-        which the statuses were seen. `only` names the parts to compute.
+        which the statuses were seen. `only` names the parts to compute. `model` is any object
+        with `predict_proba`, from which to draw the model terrains.
         """
         spec, parts, today = self.launch.spec, _parts(only), clock.today(self.launch.spec)
         month = None if month is None else months.parse(str(month))
@@ -104,7 +112,7 @@ class Baseline:
         deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
         sightings, held, keys = Sightings(spec), Spool(), []
         counts: Counter[str] = Counter()
-        for batch in _loans_of(deliveries[0], sightings):
+        for batch in _loans_of(spec, deliveries[0], sightings):
             if outcomes is not None:
                 keys.append(rows.loan_keys(batch, spec.recurring))
             for scored_in, part in rows.by_month(batch):
@@ -118,7 +126,7 @@ class Baseline:
 
         month = month or months.latest_finished(counts, today, deliveries[0].name)
         cohorts = choose_cohorts(spec, month, counts, self.launch.months)
-        fields = frozenset(field.key for field in deliveries[0].fields)
+        fields = _keys(spec, deliveries[0])
         receipt = deliveries[0].receipt
         left_out: dict[LeftOut, int] = {
             "other_months": counts.total() - counts[month],
@@ -138,19 +146,49 @@ class Baseline:
             LocalLoans(spec, Spool(map(sightings.label, _scored_in(cohorts, held))), fields),
             data,
         )
-        return Result(evaluate(self.launch, book, parts))
+        evaluation = evaluate(self.launch, book, parts)
+        if model is not None and "terrains" in parts:
+            found = (self._terrain(x, y, model, book.loans) for x, y in terrain.pairs(self.launch))
+            evaluation = evaluation.model_copy(update={"model_terrains": list(filter(None, found))})
+        return Result(evaluation)
+
+    def model_terrain(self, x: str, y: str, model: Estimator | None = None) -> ModelTerrain:
+        """Partial dependence over the launch loans: of `model`, or else of the points table."""
+        spec = self.launch.spec
+        known = [f.name for f in points.of_model(spec)] if model is None else spec.features.names
+        if not known:
+            raise InputError("Give a model that has predict_proba, or name a [scorecard] table.")
+        if x == y or x not in known or y not in known:
+            raise InputError(f"{x!r} and {y!r} must be two of the features {', '.join(known)}.")
+        if found := self._terrain(x, y, model, self.launch.loans):
+            return found
+        raise InputError(f"The baseline has no loans from which to draw {x!r} and {y!r}.")
+
+    def _terrain(
+        self, x: str, y: str, model: Estimator | None, loans: Loans
+    ) -> ModelTerrain | None:
+        with speaking(self.launch.spec.language):
+            if model is None:
+                return dependence.of_table(self.launch.spec, x, y, loans)
+            return Asker(model, self.launch, self.types).terrain(x, y, loans)
 
     def __repr__(self) -> str:
         return f"<Baseline of {self.launch.spec.name}: {self.launch.size.rows:,} loans>"
 
 
-def _loans_of(delivery: intake.Delivery, sightings: Sightings) -> Iterator[pa.RecordBatch]:
+def _keys(spec: Spec, delivery: intake.Delivery) -> frozenset[str]:
+    return frozenset(found.key for found in delivery.fields).union(fillable(spec))
+
+
+def _loans_of(
+    spec: Spec, delivery: intake.Delivery, sightings: Sightings
+) -> Iterator[pa.RecordBatch]:
     """The delivery's loans. Its outcomes go to `sightings` on the way."""
     for chunk in delivery:
         if chunk.outcomes is not None:
             sightings.add(chunk.outcomes)
         if chunk.loans is not None:
-            yield chunk.loans
+            yield points.fill(spec, chunk.loans)
 
 
 def _scored_in(chosen: Collection[str], held: Spool) -> Iterator[pa.RecordBatch]:

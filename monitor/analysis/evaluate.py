@@ -3,7 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from monitor.analysis import breaches, lights, performance, stability, terrain
+from monitor.analysis import (
+    breaches,
+    characteristics,
+    dependence,
+    lights,
+    performance,
+    stability,
+    terrain,
+)
 from monitor.analysis.counts import Size
 from monitor.analysis.launch import Launch
 from monitor.analysis.loans import Loans
@@ -18,7 +26,7 @@ from monitor.result.record import Data, ModelFacts
 from monitor.spec import Spec
 from monitor.version import VERSION
 
-PARTS = ("stability", "ranking", "calibration", "terrains", "ridges")
+PARTS = ("stability", "scorecard", "ranking", "calibration", "terrains", "ridges")
 TREND_MONTHS = 24
 LEAKY_KS = 0.75
 
@@ -65,6 +73,11 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         else:
             checks += performance.not_matured(spec, month, parts)
 
+    card = None
+    if "scorecard" in parts:
+        card, deployed = characteristics.review(launch, book.loans, book.matured)
+        checks += deployed
+
     earlier = book.earlier or []
     previous = earlier[-1] if earlier else None
     found = Review([], None, [], previous.ridges if previous else [])
@@ -93,6 +106,8 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         stability=stable,
         performance=performed,
         terrains=terrains,
+        scorecard=card,
+        model_terrains=dependence.terrains(launch, book.loans) if "terrains" in parts else [],
         ridges=found.ridges,
         ridge_search=found.search,
         followed_ridges=found.followed,

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 
 from monitor import rows
-from monitor.analysis import profile, ranking
+from monitor.analysis import points, profile, ranking
 from monitor.analysis.bins import NumericBins
 from monitor.analysis.counts import Distribution, Size
 from monitor.analysis.loans import Batch, Label, Loans, LocalLoans
@@ -31,6 +31,9 @@ class Launch:
     profiles: dict[str, Profile] = field(default_factory=dict)  # those frozen so far, by field
     _kept: dict[Hashable, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.loans = points.scored(self.spec, self.loans)
+
     def once(self, name: Hashable, count: Callable[[], T]) -> T:
         """Keep something that another part of the analysis counts on these loans."""
         if name not in self._kept:
@@ -38,6 +41,14 @@ class Launch:
         return cast(T, self._kept[name])
 
     def profile(self, key: str) -> Profile:
+        """On the points table's bins, if it has any for this field."""
+        frozen = self._frozen(key)
+        own = self.once("table", lambda: {f.key: f for f in points.of_model(self.spec)}).get(key)
+        if own is None:
+            return frozen
+        return self.once(("own bins", key), lambda: points.on_own_bins(own, frozen, self.loans))
+
+    def _frozen(self, key: str) -> Profile:
         frozen = self.profiles.get(key)
         special = self.spec.features.special.get(key.partition(":")[2], ())
         if frozen is None or (
@@ -55,7 +66,7 @@ class Launch:
     def freeze(self) -> dict[str, Profile]:
         features = self.spec.features
         keys = [self.spec.score_key, *map(features.key, features.names)]
-        return {key: self.profile(key) for key in keys if key in self.loans.keys}
+        return {key: self._frozen(key) for key in keys if key in self.loans.keys}
 
     @cached_property
     def size(self) -> Size:

@@ -19,6 +19,7 @@ from monitor.intake.sources import Source
 from monitor.result.record import Receipt
 from monitor.rows import Hashes
 from monitor.spec import Field, Spec
+from monitor.spec.scorecard import fillable
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class Delivery:
             if field.is_number:
                 convert = conversion.numbers(fraction=field.key == "pd")
             optional = baseline and (field.key == "weight" or not (field.is_number or feature))
+            optional = optional or field.key in fillable(spec)
             if self._choose(field.key, field.column, convert, not optional):
                 fields.append(field)
         outcome, statuses = spec.outcome, texts.Categories(limited=False)
@@ -179,7 +181,9 @@ class Delivery:
             positive = mask(pc.greater(values["weight"], 0.0))
             columns["weight"].require(values["weight"], "the weight is blank. Fill it in.")
             columns["weight"].refuse(~positive, "the weight {value} must be above zero.")
-        if self._loans:
+        if self._spec.score_key in fillable(self._spec):
+            self._scored += len(batch.lines)
+        elif self._loans:
             self._scored += len(batch.lines) - values[self._spec.score_key].null_count
 
     def _chunk(self, batch: Typed) -> Chunk:

@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor import rows
+from monitor.analysis import points
 from monitor.analysis.loans import LocalLoans
 from monitor.analysis.outcomes import Sightings
 from monitor.errors import InputError
 from monitor.spec import Field, number_key, text_key
+from monitor.spec.scorecard import fillable
 from monitor.spool import Spool
 from monitor.store.ledger import Ledger
 from monitor.store.models import Model
@@ -35,11 +37,16 @@ def prepare(
 ) -> StoredLoans:
     """`batches` hold `columns_to_read`. With `sightings`, the loans get their outcomes."""
     recorded = {load.number: set(load.contents.fields) for load in ledger.loads}
+    # A feature that was not recorded is not a missing value, so the table cannot score its loan.
+    needed = [Field(feature.key, feature.name) for feature in points.of_model(model.spec)]
+    whole = [n for n, keys in recorded.items() if all(keys & set(_forms(f)) for f in needed)]
     spool, by_load, digest = Spool(), Counter[int](), 0
     for stored in batches:
         loads, counts = np.unique(stored["load"].to_numpy(), return_counts=True)
         by_load.update(dict(zip(loads.tolist(), counts.tolist(), strict=True)))
         batch, hashes = _typed(model, stored), stored["hash"].to_numpy().view(np.uint64)
+        if needed:
+            batch = points.fill(model.spec, batch, np.isin(stored["load"].to_numpy(), whole))
         if sightings:
             batch = sightings.label(batch)
             hashes = hashes + batch["outcome"].to_numpy().astype(np.uint64)
@@ -50,8 +57,8 @@ def prepare(
         for field in _monitored(model)
         if all(recorded[load].intersection(_forms(field)) for load in by_load)
     )
-    _refuse_without_scores(model, ledger, by_load)
-    loans = LocalLoans(model.spec, spool, keys)
+    _refuse_without_scores(model, ledger, by_load, whole)
+    loans = LocalLoans(model.spec, spool, keys.union(fillable(model.spec)))
     return StoredLoans(loans, by_load, f"{by_load.total()}:{digest % 2**64:016x}")
 
 
@@ -81,9 +88,13 @@ def _typed(model: Model, stored: pa.RecordBatch) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
-def _refuse_without_scores(model: Model, ledger: Ledger, used: Iterable[int]) -> None:
+def _refuse_without_scores(
+    model: Model, ledger: Ledger, used: Iterable[int], scorable: list[int]
+) -> None:
     for load in (ledger.loads[number - 1] for number in used):
         needed = {"pd", "score"} if load.kind == "baseline" else {"pd", "score", "weight"}
+        if load.number in scorable:
+            needed -= set(fillable(model.spec))
         for field in model.spec.fields:
             if field.key in needed and field.key not in load.contents.fields:
                 cure = "Set the baseline" if load.kind == "baseline" else "Load those loans"

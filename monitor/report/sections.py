@@ -6,7 +6,7 @@ To add one, write `templates/report/sections/NAME.html` and a headline, and list
 from dataclasses import dataclass
 
 from monitor.language import _
-from monitor.report import headlines
+from monitor.report import headlines, scorecard
 from monitor.result import Evaluation
 
 
@@ -24,10 +24,12 @@ def present(evaluation: Evaluation) -> list[Section]:
         ("data", _("Data"), headlines.data),
         ("score", _("Score stability"), headlines.score),
         ("features", _("Feature stability"), headlines.features),
+        ("scorecard", _("Scorecard"), scorecard.headline),
         ("ranking", _("Ranking"), headlines.ranking),
         ("rank_order", _("Rank order"), headlines.rank_order),
         ("calibration", _("Calibration"), headlines.calibration),
         ("terrains", _("Risk terrains"), headlines.terrains),
+        ("model_terrains", _("Model terrains"), scorecard.terrain_headline),
         ("sign_off", _("Sign-off"), headlines.sign_off),
         ("methods", _("Methods and record"), headlines.methods),
     )

@@ -50,6 +50,7 @@ def check_name(name: str) -> str:
         "calibration": _("Actual over expected bads"),
         "ridge": _("Ridge"),
         "volume": _("Volume of loans"),
+        "score_mismatch": _("Scores unlike the points table"),
         "outcome_coverage": _("Unknown outcomes"),
     }.get(name, name)
 
@@ -65,7 +66,7 @@ def check_title(check: Check | Breach) -> str:
 
 def value_text(name: str, value: float | None) -> str:
     """A value or threshold of the check called `name`."""
-    if name in ("ks_drop", "gini_drop", "outcome_coverage"):
+    if name in ("ks_drop", "gini_drop", "outcome_coverage", "score_mismatch"):
         return percent(value)
     if name in ("calibration", "volume") and value is not None:
         return number(value, 2) + "×"
@@ -161,6 +162,8 @@ def _finding(check: Check, features: list[str]) -> str:
             return _("far fewer loans went bad than predicted")
         case "calibration":
             return _("more loans went bad than predicted")
+        case "score_mismatch":
+            return _("delivered scores differ from the points table")
         case "volume":
             return _("far fewer loans arrived than usual") if check.value else _("no loans arrived")
     return _("{check} is in breach").format(check=check_title(check))

@@ -7,6 +7,7 @@ from monitor.result.part import Part
 from monitor.result.performance import Performance
 from monitor.result.record import BaselineFacts, Data, ModelFacts, Record
 from monitor.result.ridges import Followed, Ridge, RidgeSearch
+from monitor.result.scorecard import ModelTerrain, ScorecardReview
 from monitor.result.stability import Stability
 from monitor.result.terrain import Terrain
 
@@ -23,6 +24,8 @@ class Evaluation(Part):
     stability: Stability | None  # None when left out by `only`
     performance: Performance | None  # None when no cohort has matured
     terrains: list[Terrain]
+    scorecard: ScorecardReview | None = None  # None with no points table
+    model_terrains: list[ModelTerrain] = []
     ridges: list[Ridge] = []  # the largest excess loss first
     ridge_search: RidgeSearch | None = None  # None when left out by `only`, or with no features
     followed_ridges: list[Followed] = []  # what the next run needs to know

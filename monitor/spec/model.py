@@ -18,6 +18,13 @@ from monitor.spec.outcome import Outcome
 from monitor.spec.reading import read_text, validate
 from monitor.spec.ridges import Ridges
 from monitor.spec.scale import Scale
+from monitor.spec.scorecard import (
+    PointsTable,
+    Scorecard,
+    name_the_score,
+    refuse_misfit,
+    self_contained,
+)
 from monitor.spec.section import Column, Month, Section
 from monitor.spec.thresholds import Thresholds
 
@@ -102,6 +109,8 @@ class Spec(Section):
     lending_ended: Month | None = None
     columns: Columns
     scale: Scale | None = None
+    scorecard: Scorecard | None = None
+    points_table: PointsTable | None = None  # put there by `load`
     features: Features = Features()
     outcome: Outcome | None = None
     terrain: Terrain = Terrain()
@@ -118,13 +127,16 @@ class Spec(Section):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         path = Path(path)
-        return cls.parse(read_text(path), path.resolve().parent, origin=str(path))
+        folder = path.resolve().parent
+        return cls.parse(self_contained(read_text(path), folder), folder, origin=str(path))
 
     @classmethod
     def parse(cls, text: str, folder: Path = Path(), origin: str = "model file") -> Self:
         spec = validate(cls, text, origin)
         spec._text, spec._folder = text, folder
         return spec
+
+    _names_the_score = model_validator(mode="before")(name_the_score)
 
     @field_validator("name")
     @classmethod
@@ -154,7 +166,8 @@ class Spec(Section):
             if pair[0] == pair[1] or not set(pair) <= set(self.features.names):
                 raise ValueError(f"terrain.pairs: {list(pair)} must be two names from [features]")
         self.ridges.refuse_unknown_features(self.features.numeric, self.features.names)
-        if self.scale and not self.columns.score:
+        refuse_misfit(self)
+        if self.scale and not (self.columns.score or self.scorecard):
             raise ValueError("[scale] describes points, so it needs columns.score")
         if len(self.fields) > MAX_COLUMNS:
             raise ValueError(f"{len(self.fields)} columns are named; the limit is {MAX_COLUMNS}")
@@ -162,7 +175,7 @@ class Spec(Section):
 
     @property
     def text(self) -> str:
-        """The file as its author wrote it."""
+        """The file as its author wrote it, and then a copy of any points table."""
         return self._text
 
     @property
