@@ -13,9 +13,10 @@ from monitor.analysis import (
     terrain,
 )
 from monitor.analysis.counts import Size
+from monitor.analysis.kit import PARTS as KIT_PARTS
+from monitor.analysis.kit import Kit
 from monitor.analysis.launch import Launch
 from monitor.analysis.loans import Loans
-from monitor.analysis.matured import Matured
 from monitor.analysis.ridges.review import Review, Run, review
 from monitor.analysis.volume import volume
 from monitor.language import _, speaking
@@ -26,7 +27,7 @@ from monitor.result.record import Data, ModelFacts
 from monitor.spec import Spec
 from monitor.version import VERSION
 
-PARTS = ("stability", "scorecard", "ranking", "calibration", "terrains", "ridges")
+PARTS = ("stability", "scorecard", "ranking", "calibration", "terrains", "ridges", *KIT_PARTS)
 TREND_MONTHS = 24
 LEAKY_KS = 0.75
 
@@ -41,6 +42,7 @@ class Book:
     matured: Loans  # scored in the cohorts, with outcomes
     data: Data
     earlier: Sequence[Summary] | None = None  # oldest first; None where runs are not stored
+    recent: Loans | None = None  # scored in `Spec.recent`, with outcomes
 
 
 def evaluate(launch: Launch, book: Book, parts: Collection[str] = PARTS) -> Evaluation:
@@ -52,26 +54,28 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
     spec, month = launch.spec, book.month
     size = Size.merge(book.loans.map(Size.of))
     ended = spec.lending_ended is not None and month > spec.lending_ended
-    checks: list[Check] = []
+    kit = Kit(launch, month, book.loans, book.cohorts, book.matured, book.recent, parts)
 
     stable = None
+    findings: list[lights.Finding | Check] = []
     if "stability" in parts:
         stable, findings = (
             stability.stability(launch, book.loans, size)
             if size.rows
             else stability.without_loans(launch, ended)
         )
-        checks += lights.judge(findings, lights.STABILITY_ALPHA)
+    checks = lights.judge(findings + kit.stability_findings, lights.STABILITY_ALPHA)
 
-    performed = now = None
-    if spec.outcome and book.cohorts and {"ranking", "calibration", "ridges"}.intersection(parts):
-        now = Matured.count(book.matured, launch.score_bins)
+    performed, findings = None, []
     if spec.outcome and {"ranking", "calibration"}.intersection(parts):
-        if now:
-            performed, findings = performance.performance(launch, now, book.cohorts, parts)
-            checks += lights.judge(findings, lights.PERFORMANCE_ALPHA)
+        if kit.now:
+            alike = kit.cut_alike.samples if kit.cut_alike else None
+            performed, findings = performance.performance(
+                launch, kit.now, book.cohorts, parts, alike
+            )
         else:
-            checks += performance.not_matured(spec, month, parts)
+            findings += performance.not_matured(spec, month, parts)
+    checks += lights.judge(findings + kit.performance_findings, lights.PERFORMANCE_ALPHA)
 
     card = None
     if "scorecard" in parts:
@@ -80,11 +84,12 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
 
     earlier = book.earlier or []
     previous = earlier[-1] if earlier else None
+    further, checks = kit.results(checks, previous)
     found = Review([], None, [], previous.ridges if previous else [])
     if "ridges" in parts:
         draws = "terrains" in parts
         found = review(
-            launch, Run(month, book.loans, book.cohorts, book.matured, now, previous, draws)
+            launch, Run(month, book.loans, book.cohorts, book.matured, kit.now, previous, draws)
         )
         checks += found.checks
 
@@ -102,9 +107,10 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         lights=lights.by_area(checks),
         checks=checks,
         breaches=breaches.follow(month, checks, previous),
-        notes=_notes(launch, performed),
+        notes=kit.notes + _notes(launch, performed),
         stability=stable,
         performance=performed,
+        **further,
         terrains=terrains,
         scorecard=card,
         model_terrains=dependence.terrains(launch, book.loans) if "terrains" in parts else [],
@@ -154,5 +160,5 @@ def _about(spec: Spec) -> ModelFacts:
         weighted=spec.columns.weight is not None,
         window_months=spec.outcome.window_months if spec.outcome else None,
         pool_months=spec.outcome.pool_months if spec.outcome else None,
-        thresholds=spec.thresholds.model_dump(),
+        thresholds=spec.thresholds.in_use(spec.outcome),
     )

@@ -1,7 +1,7 @@
 """From figures to lights. An alarm needs a change that is large and real; green needs evidence."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from monitor.language import _
 from monitor.result.checks import Area, Check, Level, Light, Status
@@ -37,6 +37,7 @@ class Finding:
     form: str = "{limit:g}"  # how a limit is written; or "{percent:g}%"
     floor: float | None = None  # amber below this, too
     pooled: tuple[int, Callable[[float], Evidence]] | None = None  # months; evidence × a factor
+    share: float = 1.0  # of its family's allowance, against the other findings
 
     @property
     def crossed(self) -> tuple[Level, float] | None:
@@ -53,27 +54,42 @@ def untested(name: str, area: Area, status: Light, why: str, subject: str | None
     return Check(name=name, subject=subject, area=area, status=status, why=why)
 
 
-def holm(p_values: Sequence[float], alpha: float) -> list[bool]:
+def holm(p_values: Sequence[float], alpha: float, shares: Sequence[float] = ()) -> list[bool]:
     """Which tests reject, holding the chance of any false rejection to `alpha`."""
-    rejected = [False] * len(p_values)
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        if p_values[index] > alpha / (len(p_values) - rank):
+    shares = shares or [1.0] * len(p_values)
+    rejected, left = [False] * len(p_values), sum(shares)
+    for index in sorted(range(len(p_values)), key=lambda n: p_values[n] / shares[n]):
+        if p_values[index] > alpha * shares[index] / left:
             break
         rejected[index] = True
+        left -= shares[index]
     return rejected
+
+
+def as_one(family: Sequence[Finding | Check]) -> list[Finding | Check]:
+    """Findings that split one share, so that their number does not blunt the other checks."""
+    count = max(len(_tested(family)), 1)
+    return [replace(f, share=1 / count) if isinstance(f, Finding) else f for f in family]
+
+
+def _tested(family: Sequence[Finding | Check]) -> dict[int, tuple[float, float]]:
+    return {
+        index: (item.evidence.p_value, item.share)
+        for index, item in enumerate(family)
+        if isinstance(item, Finding) and item.evidence.p_value is not None
+    }
 
 
 def judge(family: Sequence[Finding | Check], alpha: float) -> list[Check]:
     """Light a family of findings that share one allowance for false alarms."""
-    tested = {
-        index: item.evidence.p_value
-        for index, item in enumerate(family)
-        if isinstance(item, Finding) and item.evidence.p_value is not None
-    }
-    real = dict(zip(tested, holm(list(tested.values()), alpha), strict=True))
-    each = alpha / max(len(tested), 1)
+    tested = _tested(family)
+    p_values, shares = ([pair[part] for pair in tested.values()] for part in (0, 1))
+    real = dict(zip(tested, holm(p_values, alpha, shares), strict=True))
+    each = alpha / max(sum(shares), 1)
     return [
-        _light(item, real.get(index, False), each) if isinstance(item, Finding) else item
+        _light(item, real.get(index, False), each * item.share)
+        if isinstance(item, Finding)
+        else item
         for index, item in enumerate(family)
     ]
 
@@ -132,8 +148,8 @@ def worst(lights: Iterable[Light]) -> Light:
 
 
 def _weight(check: Check) -> Light:
-    """An undecided feature, volume or ridge check does not hold back the whole run."""
-    minor = check.subject is not None or check.name in ("volume", "ridge")
+    """Only the score and the whole book's performance can hold back a run by being undecided."""
+    minor = check.subject is not None or check.name in ("volume", "ridge", "segments")
     return "not_due" if minor and check.status == "insufficient" else check.status
 
 
@@ -147,7 +163,9 @@ def by_area(checks: Sequence[Check]) -> dict[Area, Light]:
 
 
 def overall(checks: Sequence[Check], nothing_is_due: bool) -> Status:
-    light = worst(map(_weight, checks))
+    # A green early warning or segment says too little to make a run green by itself.
+    counted = (c for c in checks if c.area not in ("early", "segments") or c.status != "green")
+    light = worst(map(_weight, counted))
     if light == "not_due":
         return "green" if nothing_is_due else "insufficient"
     return light

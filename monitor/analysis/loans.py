@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from monitor import rows
 from monitor.analysis import scale
-from monitor.spec import Spec
+from monitor.errors import InputError
+from monitor.spec import Spec, text_key
+from monitor.spec.decisions import Decision
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
@@ -68,8 +70,44 @@ class Batch:
         missing = np.isnan(self.score)
         return ~missing if self.pd is None else ~(missing | np.isnan(self.pd))
 
+    @cached_property
+    def decisions(self) -> NDArray[np.int8]:
+        """Each applicant's `Decision`."""
+        listed = self.spec.decisions
+        if not listed.column or text_key(listed.column) not in self.table.schema.names:
+            return np.full(len(self), Decision.BLANK, np.int8)
+        values, index = rows.spellings(self.table[text_key(listed.column)])
+        meanings = list(map(listed.meaning, values))
+        if None in meanings:
+            raise InputError(
+                f"Stored loans have the decision {values[meanings.index(None)]!r}, which the model "
+                "file does not list. Add it to booked, not_taken_up or declined under [decisions]."
+            )
+        return np.array(meanings, np.int8)[index]
+
+    @cached_property
+    def booked(self) -> Mask:
+        """With no decision recorded it is taken for a loan, so a missing outcome still shows."""
+        if not self.spec.decisions.column:
+            return np.ones(len(self), bool)
+        return np.isin(self.decisions, [Decision.BOOKED, Decision.BLANK])
+
+    @cached_property
+    def lent(self) -> Mask:
+        """Scored and booked: the loans that have an outcome to wait for."""
+        return self.scored & self.booked
+
+    def passes(self, cut_off: float) -> Mask:
+        return self.score >= cut_off if self.spec.higher_is_safer else self.score <= cut_off
+
     def labelled(self, label: Label) -> Mask:
-        return np.asarray((self.table["outcome"].to_numpy() == label.value) & self.scored)
+        return np.asarray((self.table["outcome"].to_numpy() == label.value) & self.lent)
+
+    def booked_among(self, where: Mask) -> "Batch":
+        """These loans' scores, weights and outcomes, and none of their other columns."""
+        names = ["pd", "score", "weight", "outcome", *(["id"] if self.spec.recurring else [])]
+        kept = self.table.select([name for name in names if name in self.table.schema.names])
+        return Batch(self.spec, kept.take(rows.column(np.flatnonzero(where & self.booked))))
 
     @cached_property
     def bad(self) -> Mask:
@@ -88,6 +126,11 @@ class Batch:
     def accounts(self) -> rows.Hashes | None:
         """A hash of each id, where one account may stand in several rows."""
         return rows.loan_keys(self.table, recurring=False) if self.spec.recurring else None
+
+    def sums(self, codes: np.ndarray, groups: int, where: Mask) -> Floats:
+        """The weight that each group has among these loans."""
+        weights = None if self.weight is None else self.weight[where]
+        return np.bincount(codes[where], weights, groups).astype(np.float64)
 
     def weighted(self, where: Mask, values: Floats | None = None) -> Floats:
         """Each loan's weight, times its value if given, and zero outside `where`."""

@@ -14,11 +14,27 @@ from monitor.analysis.counts import Distribution, Size
 from monitor.analysis.loans import Batch, Floats, Label, Loans
 from monitor.analysis.ranking import Estimate
 from monitor.analysis.rates import Z95, wilson_interval
+from monitor.result.part import Interval
 from monitor.result.performance import Band, Sample
 
 MAX_UNKNOWN_SHARE = 0.05
 MAX_UNKNOWN_TO_EXPECTED_BADS = 0.5
 MIN_MEAN_PD = 1e-100  # under this a ratio to the expected bads could overflow
+
+
+def most_unknown(loans: float, expected_bads: float) -> float:
+    limit = min(loans * MAX_UNKNOWN_SHARE, expected_bads * MAX_UNKNOWN_TO_EXPECTED_BADS)
+    return limit * (1 + 1e-9)
+
+
+def trials(size: Size, bads: Size, risky_weight: float | None) -> float:
+    """The effective size for a bad rate. `risky_weight` is the mean weight of an expected bad."""
+    sizes = []
+    if risky_weight:
+        sizes.append(size.weight / risky_weight * size.independence)
+    if bads.rows:  # the bads may weigh more, or recur more, than their PDs suggest
+        sizes.append(bads.effective / (bads.weight / size.weight))
+    return round(min(sizes, default=size.effective), 6)
 
 
 @dataclass(frozen=True)
@@ -42,9 +58,9 @@ class Matured:
         loans, expected = batch.weighted(judged), batch.weighted(judged, pd)
         codes = bins.place(batch.score).astype(np.intp)
         by_band = (loans, np.square(loans), batch.weighted(batch.bad), expected)
-        left_out = (unknown, batch.labelled(Label.INDETERMINATE), ~batch.scored)
+        left_out = (unknown, batch.labelled(Label.INDETERMINATE), batch.booked & ~batch.scored)
         sums = [batch.weighted(mask).sum() for mask in left_out]
-        sums += [(expected * loans).sum(), batch.weighted(batch.scored, pd).sum()]
+        sums += [(expected * loans).sum(), batch.weighted(batch.lent, pd).sum()]
         return cls(
             Distribution.of(batch.risk, batch.weight, batch.good),
             Distribution.of(batch.risk, batch.weight, batch.bad),
@@ -86,21 +102,28 @@ class Matured:
         return self.bad_size.weight / self.size.weight if self.size.rows else None
 
     @property
+    def calibration(self) -> tuple[float, Interval] | tuple[None, None]:
+        """Actual over expected bads."""
+        rate = self.bad_rate
+        if rate is None or self.expected_bads <= self.size.weight * MIN_MEAN_PD:
+            return None, None
+        mean_pd = self.expected_bads / self.size.weight
+        low, high = wilson_interval(rate, self.trials)
+        return rate / mean_pd, (low / mean_pd, high / mean_pd)
+
+    @property
+    def gini(self) -> float | None:
+        return 2 * self.auc.value - 1 if self.can_rank else None
+
+    @property
     def trials(self) -> float:
-        """The effective size for a bad rate, in which the weights of risky loans matter most."""
-        sizes = []
-        if self.sums[3]:
-            mean_weight = float(self.sums[3]) / self.expected_bads
-            sizes.append(self.size.weight / mean_weight * self.size.independence)
-        if self.bad_rate:  # the bads may weigh more, or recur more, than their PDs suggest
-            sizes.append(self.bad_size.effective / self.bad_rate)
-        return round(min(sizes, default=self.size.effective), 6)
+        risky_weight = float(self.sums[3]) / self.expected_bads if self.sums[3] else None
+        return trials(self.size, self.bad_size, risky_weight)
 
     def is_covered(self, usual_bad_rate: float | None) -> bool:
         """Whether so few outcomes are unknown that they cannot hide many bads."""
         expected = float(self.sums[4]) or self.scored * (usual_bad_rate or self.bad_rate or 0)
-        limit = min(self.scored * MAX_UNKNOWN_SHARE, expected * MAX_UNKNOWN_TO_EXPECTED_BADS)
-        return self.size.rows > 0 and self.unknown <= limit * (1 + 1e-9)
+        return self.size.rows > 0 and self.unknown <= most_unknown(self.scored, expected)
 
     @property
     def can_rank(self) -> bool:
@@ -122,11 +145,7 @@ class Matured:
 def describe(matured: Matured, bands: dict[int, str], has_pd: bool) -> Sample:
     """`bands` are the labels of the score bins to show, by code, riskiest first."""
     expected, rate = matured.expected_bads, matured.bad_rate
-    ratio = interval = None
-    if expected > matured.size.weight * MIN_MEAN_PD and rate is not None:
-        mean_pd = expected / matured.size.weight
-        low, high = wilson_interval(rate, matured.trials)
-        ratio, interval = rate / mean_pd, (low / mean_pd, high / mean_pd)
+    ratio, interval = matured.calibration
     return Sample(
         loans=matured.size.weight,
         bads=matured.bad_size.weight,
@@ -148,7 +167,7 @@ def _ranking(matured: Matured) -> dict[str, Any]:
     return {
         "auc": area,
         "auc_interval": (low, high),
-        "gini": 2 * area - 1,
+        "gini": matured.gini,
         "gini_interval": (2 * low - 1, 2 * high - 1),
         "ks": matured.ks[0],
         "curve": ranking.curve(matured.goods, matured.bads),

@@ -1,12 +1,13 @@
 """From statuses, and the days on which they were seen, to what each loan was within its window."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from monitor import rows
+from monitor import rows, windows
 from monitor.analysis.counts import run_starts
 from monitor.analysis.loans import Label
 from monitor.errors import InputError
@@ -37,12 +38,14 @@ class Sightings:
             return
         statuses, index = rows.spellings(observations["status"])
         self._seen = None
+        late = [sum(1 << n for n, e in enumerate(outcome.early) if e.adds(s)) for s in statuses]
         self._parts.append(
             (
                 rows.loan_keys(observations, self._spec.recurring),
                 np.array([_meaning(outcome, status) for status in statuses], np.int8)[index],
                 rows.days(observations["as_of"]),
                 rows.days(observations["bad_date"]),
+                np.array(late, np.uint8)[index],
             )
         )
 
@@ -50,21 +53,24 @@ class Sightings:
         """The loans, with an `outcome` column of `Label`s, and `overdue`.
 
         A loan is overdue if it is unknown though statuses were seen in a month after its window.
+        Where the model has early warnings, the columns of `early_columns` follow.
         """
         labels = np.full(loans.num_rows, Label.UNKNOWN, np.int8)
         overdue = np.zeros(loans.num_rows, bool)
         outcome = self._spec.outcome
+        early = {name: np.zeros(loans.num_rows, np.int8) for name in early_columns(self._spec)}
         if outcome and self._parts:
             at, found = self._find(rows.loan_keys(loans, self._spec.recurring))
             seen = self._summary()
             labels = np.where(found, _label(self._spec, outcome, seen, at, loans["date"]), labels)
-            open_from = _day_number(seen.last_month - outcome.window_months)
+            open_from = windows.day_number(seen.last_month - outcome.window_months)
             overdue = (labels == Label.UNKNOWN.value) & (rows.days(loans["date"]) < open_from)
-        column = pa.Array.from_buffers(pa.int8(), len(labels), [None, pa.py_buffer(labels)])
-        flags = pa.Array.from_buffers(
-            pa.int8(), len(labels), [None, pa.py_buffer(overdue.view("i1"))]
-        )
-        return loans.append_column("outcome", column).append_column("overdue", flags)
+            if early and not loans["date"].null_count:
+                facts = _early(self._spec, outcome, seen, at, loans["date"])
+                early = {name: np.where(found, facts[name], 0).astype(np.int8) for name in early}
+        for name, values in {"outcome": labels, "overdue": overdue.view("i1"), **early}.items():
+            loans = loans.append_column(name, rows.column(values))
+        return loans
 
     def unmatched(self, loan_keys: Iterable[rows.Hashes]) -> int:
         """How many observations belong to none of these loans."""
@@ -103,7 +109,9 @@ def _meaning(outcome: Outcome, status: str) -> int:
 class _Seen:
     """For each loan, the few facts about its observations that the rules ask for."""
 
-    def __init__(self, keys: rows.Hashes, meanings: np.ndarray, as_of: Days, bad_day: Days) -> None:
+    def __init__(
+        self, keys: rows.Hashes, meanings: np.ndarray, as_of: Days, bad_day: Days, late: np.ndarray
+    ) -> None:
         order = np.argsort(keys)
         starts = run_starts(keys[order])
         self.observations = np.diff(starts, append=len(keys))
@@ -127,6 +135,31 @@ class _Seen:
         self.first_bad = each(np.minimum, np.where(bad, as_of, NEVER))
         self.last_good = each(np.maximum, np.where(meanings == Meaning.GOOD.value, as_of, NO_DAY))
         self.closed = each(np.logical_or, meanings == Meaning.CLOSED.value)
+        self._each = starts, meanings, as_of, late, order
+
+    @cached_property
+    def last_clear(self) -> Days:
+        """The last day on which each loan was seen open and not bad."""
+        starts, meanings, as_of, *_others = self._each
+        clear = np.isin(meanings, [Meaning.GOOD, Meaning.INDETERMINATE])
+        return np.maximum.reduceat(np.where(clear, as_of, NO_DAY), starts)
+
+    def early_label(self, number: int, at: NDArray[np.intp], closes: np.ndarray) -> np.ndarray:
+        """From the sightings up to the first one after a short window closed, if it came in time."""
+        starts, meanings, as_of, late, order = self._each
+        loan = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(as_of)))
+        dated = (as_of != NO_DAY) & (meanings != NO_STATUS)
+        stamps = np.append(((loan << 33) + as_of)[dated], np.iinfo(np.int64).max)
+        first, after = (np.searchsorted(stamps, (at << 33) + day) for day in (NO_DAY, closes))
+        timely = stamps[after] <= (at << 33) + closes + GRACE_DAYS
+
+        def seen(kind: np.ndarray) -> np.ndarray:
+            so_far = np.append(0, np.cumsum(kind[dated]))
+            return np.asarray(so_far[after + timely] > so_far[first])
+
+        bad = seen((late[order] >> number & 1 == 1) | (meanings == Meaning.BAD.value))
+        good = timely | seen(meanings == Meaning.CLOSED.value)
+        return np.select([bad, good], [Label.BAD, Label.GOOD], Label.UNKNOWN)
 
 
 def _standing_in_order(keys: rows.Hashes, as_of: Days) -> NDArray[np.intp]:
@@ -154,10 +187,9 @@ def _label(
     if outcome.window_months == 0 or dates.null_count:
         return final
 
-    month, closes = rows.months(dates), _window_closes(dates, outcome.window_months)
+    closes = windows.closes(dates, outcome.window_months)
     bad_day, as_of = seen.bad_day[at], seen.as_of[at]
-    # An account that is scored again may still carry the date of an earlier default.
-    dated = bad_day >= _day_number(month) if spec.recurring else bad_day != NO_DAY
+    dated = _is_dated(spec, bad_day, dates)
     seen_bad = final == Label.BAD if outcome.is_flag else seen.first_bad[at] <= closes + GRACE_DAYS
     fresh = (as_of >= closes) | (as_of == NO_DAY)
     rules = [
@@ -171,13 +203,47 @@ def _label(
     return np.asarray(np.select(holds, labels, Label.UNKNOWN), np.int8)
 
 
-def _window_closes(dates: pa.Array, window_months: int) -> NDArray[np.int64]:
-    """The same day of the month that many months on, or that month's last day."""
-    month = rows.months(dates)
-    into_month = rows.days(dates) - _day_number(month)
-    last_day = _day_number(month + window_months + 1) - 1
-    return np.minimum(_day_number(month + window_months) + into_month, last_day)
+def _is_dated(spec: Spec, bad_day: Days, dates: pa.Array) -> NDArray[np.bool_]:
+    # An account that is scored again may still carry the date of an earlier default.
+    return (
+        bad_day >= windows.day_number(rows.months(dates)) if spec.recurring else bad_day != NO_DAY
+    )
 
 
-def _day_number(months: NDArray[np.datetime64]) -> NDArray[np.int64]:
-    return months.astype("datetime64[D]").view(np.int64)
+def early_columns(spec: Spec) -> list[str]:
+    """`bad_in` is the month on book in which a loan went bad, or 0, and `clear_for` is how many
+    it is known to have lasted. `early_N` has the `Label`s of a short outcome that is no flag.
+    """
+    if spec.outcome is None:
+        return []
+    shorter = [f"early_{n}" for n, early in enumerate(spec.outcome.early) if not early.flag]
+    return [*(["bad_in", "clear_for"] if spec.outcome.vintage_months else []), *shorter]
+
+
+def _early(
+    spec: Spec, outcome: Outcome, seen: _Seen, at: NDArray[np.intp], dates: pa.Array
+) -> dict[str, np.ndarray]:
+    bad_day = seen.bad_day[at]
+    dated = _is_dated(spec, bad_day, dates)
+    # A bad with no date went bad at some time after it was last seen clear, unless it has cured.
+    undated_bad = (seen.first_bad[at] != NEVER) | (seen.meaning[at] == Meaning.BAD.value)
+    cured = seen.last_clear[at] > seen.first_bad[at]
+    clear_until = np.select(
+        [dated, cured, seen.closed[at] & ~undated_bad],
+        [bad_day - 1, NO_DAY, NEVER],
+        seen.last_clear[at],
+    )
+    facts = {}
+    if most := outcome.vintage_months:
+        facts["clear_for"] = lasted = windows.completed(dates, clear_until, most)
+        facts["bad_in"] = np.where(dated & (lasted < most), lasted + 1, 0)
+    for number, early in enumerate(outcome.early):
+        if not early.flag:
+            closes = windows.closes(dates, early.window_months)
+            otherwise = (
+                seen.early_label(number, at, closes)
+                if early.also_bad
+                else np.where(clear_until >= closes, Label.GOOD, Label.UNKNOWN)
+            )
+            facts[f"early_{number}"] = np.where(dated & (bad_day <= closes), Label.BAD, otherwise)
+    return facts

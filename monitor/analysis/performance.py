@@ -43,8 +43,13 @@ def not_matured(spec: Spec, month: str, parts: Collection[str]) -> list[Check]:
 
 
 def performance(
-    launch: Launch, now: Matured, cohorts: list[str], parts: Collection[str]
+    launch: Launch,
+    now: Matured,
+    cohorts: list[str],
+    parts: Collection[str],
+    cut_alike: tuple[Matured, Matured] | None = None,
 ) -> tuple[Performance, list[Finding | Check]]:
+    """`cut_alike` is launch and the cohorts at the same cut-off, if a fall is judged on those."""
     spec, cells = launch.spec, launch.score_bins.cells
     codes = [c for c in range(len(cells)) if now.bands[0, c] or launch.matured.bands[0, c]]
     bands = {code: cells[code].label for code in (codes if spec.higher_is_safer else codes[::-1])}
@@ -54,26 +59,28 @@ def performance(
         baseline=describe(launch.matured, bands, spec.has_pd),
     )
     findings = [
-        _calibration(spec, now, result)
+        calibration(spec, launch.matured, now, cohorts)
         if name == "calibration"
-        else _drop(name, launch, now, cohorts)
+        else drop(name, launch, *(cut_alike or (launch.matured, now)), cohorts)
         for name in _names(spec, parts)
     ]
-    coverage = _coverage(launch, now)
-    if coverage.status != "green":
-        findings = [_withheld(finding, coverage.why) for finding in findings]
-    return result, [*findings, coverage]
+    covered = coverage(launch, now)
+    return result, [*(unless_withheld(finding, covered) for finding in findings), covered]
 
 
-def _withheld(finding: Finding | Check, why: str) -> Check:
-    if isinstance(finding, Check) and finding.status == "not_due":
+def unless_withheld(finding: Finding | Check, covered: Check) -> Finding | Check:
+    if covered.status == "green" or (isinstance(finding, Check) and finding.status == "not_due"):
         return finding
     return Check(
-        name=finding.name, area=finding.area, value=finding.value, status="insufficient", why=why
+        name=finding.name,
+        area=finding.area,
+        value=finding.value,
+        status="insufficient",
+        why=covered.why,
     )
 
 
-def _coverage(launch: Launch, now: Matured) -> Check:
+def coverage(launch: Launch, now: Matured) -> Check:
     share = now.unknown / now.scored if now.scored else None
     status: Light = "insufficient"
     if now.is_covered(launch.matured.bad_rate):
@@ -94,8 +101,9 @@ def _coverage(launch: Launch, now: Matured) -> Check:
     )
 
 
-def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Finding | Check:
-    before = launch.matured
+def drop(
+    name: str, launch: Launch, before: Matured, now: Matured, cohorts: list[str]
+) -> Finding | Check:
     obstacles: list[tuple[bool, Light, str]] = [
         (
             set(cohorts) <= set(launch.months),
@@ -159,15 +167,16 @@ def _drop(name: str, launch: Launch, now: Matured, cohorts: list[str]) -> Findin
     )
 
 
-def _calibration(spec: Spec, now: Matured, result: Performance) -> Finding | Check:
-    ratio, rate, limits = result.calibration, result.bad_rate, spec.thresholds.calibration
+def calibration(spec: Spec, before: Matured, now: Matured, cohorts: list[str]) -> Finding | Check:
+    ratio, rate, limits = now.calibration[0], now.bad_rate, spec.thresholds.calibration
+    at_launch = before.calibration[0]
     if ratio is None or rate is None:
         why = _("The model expects no bads among these loans, so there is no ratio to judge.")
         return untested("calibration", "calibration", "insufficient", why)
     fact = _(
         "Bads came to {ratio:.2f} times the number expected ({bads:,.0f} against {expected:,.1f})"
     )
-    if result.baseline.calibration is not None:
+    if at_launch is not None:
         fact = _(
             "Bads came to {ratio:.2f} times the number expected ({bads:,.0f} against "
             "{expected:,.1f}; {launch:.2f} times at launch)"
@@ -184,11 +193,11 @@ def _calibration(spec: Spec, now: Matured, result: Performance) -> Finding | Che
         limits=limits,
         floor=limits.cautious,
         fact=fact.format(
-            bads=result.bads,
+            bads=now.bad_size.weight,
             expected=now.expected_bads,
             ratio=ratio,
-            launch=result.baseline.calibration,
+            launch=at_launch,
         ),
         evidence=evidence_with(1),
-        pooled=(len(result.cohorts), evidence_with),
+        pooled=(len(cohorts), evidence_with),
     )

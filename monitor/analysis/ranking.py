@@ -56,10 +56,14 @@ class Estimate:
         )
 
 
+def place(risks: Floats, among: Distribution) -> Floats:
+    """The share of the others that each risk is over, a tie counting half."""
+    return (among.share_under(risks) + among.share_up_to(risks)) / 2
+
+
 def auc(goods: Distribution, bads: Distribution, sizes: tuple[float, float]) -> Estimate:
     """With DeLong's variance. Higher values are riskier; `sizes` are the goods' and the bads'."""
-    outranked = (goods.share_under(bads.values) + goods.share_up_to(bads.values)) / 2
-    outranking = 1 - (bads.share_under(goods.values) + bads.share_up_to(goods.values)) / 2
+    outranked, outranking = place(bads.values, goods), 1 - place(goods.values, bads)
     area = float((outranked * bads.weights).sum() / bads.total)
 
     def spread(places: Floats, side: Distribution, size: float) -> float:

@@ -18,6 +18,7 @@ from monitor.analysis.profile import NumericProfile, Profile
 from monitor.language import _
 from monitor.result.checks import Check, Light
 from monitor.result.stability import Bin, Drift, Pair, ScoreDrift, Stability
+from monitor.spec import Spec
 
 MIN_FOR_GREEN = 100
 UNSEEN_NAMED = 20
@@ -93,6 +94,29 @@ def _not_compared(launch: Launch, name: str) -> Drift:
     return Drift(kind="numeric" if name in launch.spec.features.numeric else "categorical")
 
 
+def score_psi(spec: Spec, before: tuple[Floats, Size], after: tuple[Floats, Size]) -> Finding:
+    """For a part of the book, from each side's loans by score bin, and its size."""
+    (baseline, launch_size), (current, size) = before, after
+    used = (baseline > 0) | (current > 0)
+    baseline, current = baseline[used], current[used]
+    psi = drift.psi_terms(baseline, current, (launch_size.lightest / 2, size.lightest / 2)).sum()
+    test = partial(_same_shares, baseline / launch_size.weight, current / size.weight)
+    evidence = partial(_evidence, test, launch_size.effective, size.effective)
+    return Finding(
+        name="score_psi",
+        area="stability",
+        value=float(psi),
+        limits=spec.thresholds.score_psi,
+        fact=_psi_fact(None, psi),
+        evidence=evidence(1),
+        pooled=(1, evidence),
+    )
+
+
+def _same_shares(before: Floats, after: Floats, launch_size: float, size: float) -> float:
+    return drift.same_shares_p_value(before * launch_size, after * size)
+
+
 def _psi_fact(feature: str | None, psi: float) -> str:
     if feature is None:
         return _("The score's PSI against launch is {psi:.3f}").format(psi=psi)
@@ -164,7 +188,7 @@ def _compare(launch: Launch, loans: Loans, size: Size, key: str, counts: Floats)
             unseen_share=unseen / size.weight,
             unit_factor=factor,
         ),
-        lambda at_launch, now: drift.same_shares_p_value(before * at_launch, after * now),
+        partial(_same_shares, before, after),
     )
 
 

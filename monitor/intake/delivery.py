@@ -13,7 +13,7 @@ from monitor.errors import InputError
 from monitor.intake import hashing, layout, sources, texts
 from monitor.intake.conversion import Conversion, Convert, Typed
 from monitor.intake.doubles import Doubles
-from monitor.intake.observations import observe
+from monitor.intake.observations import check_decisions_and_flags, observe
 from monitor.intake.problems import Mask, mask, quoted
 from monitor.intake.sources import Source
 from monitor.result.record import Receipt
@@ -121,6 +121,9 @@ class Delivery:
                 convert = conversion.numbers(fraction=field.key == "pd")
             optional = baseline and (field.key == "weight" or not (field.is_number or feature))
             optional = optional or field.key in fillable(spec)
+            optional = optional or field in spec.flag_fields
+            if baseline and field in spec.further_fields:
+                optional = field.column not in spec.features.names
             if self._choose(field.key, field.column, convert, not optional):
                 fields.append(field)
         outcome, statuses = spec.outcome, texts.Categories(limited=False)
@@ -177,6 +180,7 @@ class Delivery:
                 if least >= 0 and most <= 100:
                     cure = "It looks like a percentage: divide by 100, or add the % sign."
                 columns["pd"].refuse(outside, "{value} is not a PD from 0 to 1. " + cure)
+        check_decisions_and_flags(batch, self._spec, self._as_of or self._today)
         if "weight" in values:
             positive = mask(pc.greater(values["weight"], 0.0))
             columns["weight"].require(values["weight"], "the weight is blank. Fill it in.")

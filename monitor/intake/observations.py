@@ -1,14 +1,17 @@
 """Observations of outcomes: a status, and the day on which it was seen."""
 
+from collections.abc import Callable
 from datetime import date
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from monitor import rows
+from monitor import rows, windows
 from monitor.intake.conversion import Typed
 from monitor.intake.problems import Mask, mask, quoted
-from monitor.spec.outcome import Meaning, Outcome
+from monitor.spec import Spec, text_key
+from monitor.spec.outcome import Meaning, Outcome, status_key
 
 _SHOWN_STATUSES = 12
 
@@ -54,3 +57,34 @@ def observe(
     arrays = [values["id"], scored, values["status"], seen, bad_date]
     observed = mask(values["status"].is_valid()) | dated
     return pa.RecordBatch.from_arrays(arrays, schema=rows.OUTCOMES), observed
+
+
+def check_decisions_and_flags(batch: Typed, spec: Spec, seen: date) -> None:
+    """Refuses unlisted values, and blanks a flag's 0 if its window was open when it was `seen`."""
+    values = batch.values
+
+    def holding(key: str, test: Callable[[str], bool]) -> Mask:
+        distinct, index = rows.spellings(values[key])
+        return np.array(list(map(test, distinct)), bool)[index]
+
+    if spec.decisions.column and (key := text_key(spec.decisions.column)) in values:
+        batch.columns[key].refuse(
+            holding(key, lambda value: spec.decisions.meaning(value) is None),
+            "the decision {value} is not listed in the model file. "
+            "Add it to booked, not_taken_up or declined under [decisions].",
+        )
+    for early in spec.outcome.early if spec.outcome else ():
+        if not early.flag or (key := text_key(early.flag)) not in values:
+            continue
+        batch.columns[key].refuse(
+            holding(key, lambda value: status_key(value) not in ("0", "1", "")),
+            "{value} is not a flag. Write 1 for bad, 0 for good, or nothing while it is unknown.",
+        )
+        if "date" in values:
+            days = values.get("as_of", pa.nulls(len(batch.lines), pa.date32())).fill_null(seen)
+            closes = windows.closes(values["date"].fill_null(seen), early.window_months)
+            unripe = holding(key, lambda value: status_key(value) == "0") & (
+                closes > rows.days(days)
+            )
+            values[key] = pc.if_else(unripe, None, values[key])
+            batch.columns[key].encoded = None  # it no longer matches, and is what gets hashed

@@ -35,6 +35,8 @@ def area_title(area: Area) -> str:
         "stability": _("Stability"),
         "ranking": _("Ranking"),
         "calibration": _("Calibration"),
+        "early": _("Early warning"),
+        "segments": _("Segments"),
         "ridges": _("Ridges"),
     }[area]
 
@@ -49,6 +51,12 @@ def check_name(name: str) -> str:
         "gini_drop": _("Fall in Gini"),
         "calibration": _("Actual over expected bads"),
         "ridge": _("Ridge"),
+        "vintage": _("Vintage curve"),
+        "early_outcome": _("Early outcome"),
+        "segments": _("Segments"),
+        "segment_score_psi": _("Score PSI"),
+        "segment_gini_drop": _("Fall in Gini"),
+        "segment_calibration": _("Calibration"),
         "volume": _("Volume of loans"),
         "score_mismatch": _("Scores unlike the points table"),
         "outcome_coverage": _("Unknown outcomes"),
@@ -59,6 +67,10 @@ def check_title(check: Check | Breach) -> str:
     if check.subject is None:
         return check_name(check.name)
     subject = shorten(check.subject, _NAME_ROOM)
+    if check.name == "vintage":
+        return _("Vintages at months {ages}").format(ages=subject)
+    if check.name == "early_outcome":
+        return subject
     if check.name == "feature_psi":
         return _("PSI of {feature}").format(feature=subject)
     return _("{check}: {subject}").format(check=check_name(check.name), subject=subject)
@@ -66,9 +78,10 @@ def check_title(check: Check | Breach) -> str:
 
 def value_text(name: str, value: float | None) -> str:
     """A value or threshold of the check called `name`."""
-    if name in ("ks_drop", "gini_drop", "outcome_coverage", "score_mismatch"):
+    if name in ("ks_drop", "gini_drop", "segment_gini_drop", "outcome_coverage", "score_mismatch"):
         return percent(value)
-    if name in ("calibration", "volume") and value is not None:
+    ratios = ("calibration", "segment_calibration", "vintage", "early_outcome", "volume")
+    if name in ratios and value is not None:
         return number(value, 2) + "×"
     return number(value, 3)
 
@@ -164,6 +177,10 @@ def _finding(check: Check, features: list[str]) -> str:
             return _("more loans went bad than predicted")
         case "score_mismatch":
             return _("delivered scores differ from the points table")
+        case "vintage" | "early_outcome":
+            return _("recent loans are going bad faster than launch’s did")
+        case _segment if check.area == "segments":
+            return _("the segment {name} is in breach").format(name=quoted(check.subject or ""))
         case "volume":
             return _("far fewer loans arrived than usual") if check.value else _("no loans arrived")
     return _("{check} is in breach").format(check=check_title(check))
@@ -199,8 +216,10 @@ def _size(check: Check) -> float:
     """How far a check has gone towards its amber line, which is at 1."""
     if not check.value or not check.amber or check.name == "volume":
         return 0
-    if check.name == "calibration":
+    if check.name in ("calibration", "segment_calibration"):
         return abs(math.log(check.value) / math.log(check.amber))
+    if check.area == "early":
+        return math.log(check.value) / math.log(check.amber)
     return check.value / check.amber
 
 
@@ -213,6 +232,12 @@ def _what_moved(evaluation: Evaluation, check: Check) -> str | None:
             return largest_move(stability.features[check.subject])
         case "score_psi" | "ks_distance" if stability:
             return mean_score_move(evaluation)
+        case "ks_drop" | "gini_drop" if evaluation.decisions and evaluation.decisions.same_cut:
+            return check.why
+        case "vintage" | "early_outcome":
+            return _("Recent loans have had {ratio} the bads of launch’s at the same age.").format(
+                ratio=check_value(check)
+            )
         case "ks_drop" if now:
             return _("KS went from {launch} at launch to {now}.").format(
                 launch=number(now.baseline.ks, 3), now=number(now.ks, 3)

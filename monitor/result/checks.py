@@ -8,7 +8,7 @@ from monitor.result.ridges import Followed
 Status = Literal["green", "amber", "red", "insufficient"]
 Light = Literal["green", "amber", "red", "insufficient", "not_due"]
 Level = Literal["amber", "red"]
-Area = Literal["data", "stability", "ranking", "calibration", "ridges"]
+Area = Literal["data", "stability", "ranking", "calibration", "early", "segments", "ridges"]
 
 
 class Check(Part):

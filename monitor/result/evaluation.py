@@ -2,7 +2,11 @@
 
 from typing import Any
 
+from monitor.result.calibration import CalibrationTests
 from monitor.result.checks import Area, Breach, Check, Light, Status, Summary, TrendPoint
+from monitor.result.cuts import Challenge, Grouping, Migration, Segmentation
+from monitor.result.decisions import Decisions
+from monitor.result.early import EarlyWarning
 from monitor.result.part import Part
 from monitor.result.performance import Performance
 from monitor.result.record import BaselineFacts, Data, ModelFacts, Record
@@ -23,6 +27,13 @@ class Evaluation(Part):
     notes: list[str]  # caveats that a reader must see
     stability: Stability | None  # None when left out by `only`
     performance: Performance | None  # None when no cohort has matured
+    calibration_tests: CalibrationTests | None = None  # these seven are empty without their inputs
+    decisions: Decisions | None = None
+    early_warning: EarlyWarning | None = None
+    migration: Migration | None = None
+    segments: list[Segmentation] = []
+    groups: list[Grouping] = []
+    challenger: Challenge | None = None
     terrains: list[Terrain]
     scorecard: ScorecardReview | None = None  # None with no points table
     model_terrains: list[ModelTerrain] = []

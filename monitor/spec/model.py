@@ -12,6 +12,9 @@ import pydantic
 from pydantic import PrivateAttr, field_validator, model_validator
 
 from monitor import categories, months
+from monitor.spec.cuts import Challenger, Segments
+from monitor.spec.decisions import Decisions
+from monitor.spec.grades import Grades
 from monitor.spec.input import Input
 from monitor.spec.operations import Notify, Schedule, Sources
 from monitor.spec.outcome import Outcome
@@ -113,6 +116,10 @@ class Spec(Section):
     points_table: PointsTable | None = None  # put there by `load`
     features: Features = Features()
     outcome: Outcome | None = None
+    grades: Grades = Grades()
+    decisions: Decisions = Decisions()
+    segments: Segments = Segments()
+    challenger: Challenger | None = None
     terrain: Terrain = Terrain()
     ridges: Ridges = Ridges()
     thresholds: Thresholds = Thresholds()
@@ -169,6 +176,11 @@ class Spec(Section):
         refuse_misfit(self)
         if self.scale and not (self.columns.score or self.scorecard):
             raise ValueError("[scale] describes points, so it needs columns.score")
+        self.decisions.refuse_other_units(self.score_key == "pd")
+        if self.grades.pd_up_to and not self.has_pd:
+            raise ValueError("grades.pd_up_to needs a PD: name columns.pd, or give a full [scale]")
+        if shared := set(self.features.names).intersection(f.column for f in self.flag_fields):
+            raise ValueError(f"{min(shared)!r} is an early outcome, so it cannot be a feature")
         if len(self.fields) > MAX_COLUMNS:
             raise ValueError(f"{len(self.fields)} columns are named; the limit is {MAX_COLUMNS}")
         return self
@@ -192,11 +204,31 @@ class Spec(Section):
         kept = [
             name for name in dict.fromkeys(self.columns.keep) if name not in self.features.names
         ]
-        return (
+        named = (
             *(Field(role, column) for role, column in roles.items() if column),
             *(Field(self.features.key(name), name) for name in self.features.names),
+            *self.further_fields,
             *(Field(text_key(name), name) for name in kept),
         )
+        return tuple({field.key: field for field in named}.values())
+
+    @cached_property
+    def further_fields(self) -> tuple[Field, ...]:
+        """The columns that are monitored besides the score and the features."""
+        cuts = (*self.segments.columns, *self.segments.groups)
+        texts = filter(None, (self.decisions.column, self.grades.column, *cuts))
+        numbers = [self.challenger.column] if self.challenger else []
+        return (
+            *(Field(text_key(name), name) for name in texts),
+            *(Field(number_key(name), name) for name in numbers),
+            *self.flag_fields,
+        )
+
+    @cached_property
+    def flag_fields(self) -> tuple[Field, ...]:
+        """Early outcomes that are columns of the loan. They are filled in later."""
+        flags = dict.fromkeys(self.outcome.flags if self.outcome else ())
+        return tuple(Field(text_key(name), name) for name in flags)
 
     @property
     def recurring(self) -> bool:
@@ -226,7 +258,13 @@ class Spec(Section):
 
     def cohorts(self, month: str) -> list[str]:
         """The months of scoring whose outcomes the run for `month` judges."""
-        if self.outcome is None:
-            return []
-        last = months.shift(month, -self.outcome.window_months)
-        return months.between(months.shift(last, 1 - self.outcome.pool_months), last)
+        return self.outcome.cohorts(month) if self.outcome else []
+
+    def recent(self, month: str) -> list[str]:
+        """The months of scoring that its early warnings, and migration between grades, read."""
+        early = self.outcome.early_cohorts(month) if self.outcome else set()
+        return sorted(early.union([months.shift(month, -1)] if self.recurring else []))
+
+    def months_used(self, month: str) -> list[str]:
+        """Every month of scoring whose loans or outcomes the run for `month` may read."""
+        return sorted({month, *self.cohorts(month), *self.recent(month)})

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import PositiveFloat, model_validator
 
+from monitor.spec.outcome import Outcome
 from monitor.spec.section import Section
 
 
@@ -38,6 +39,14 @@ class CalibrationLimits(Limits):
         return self
 
 
+class RatioLimits(Limits):
+    @model_validator(mode="after")
+    def _are_over_one(self) -> Self:
+        if self.amber <= 1:
+            raise ValueError("these are ratios to the bads that launch had: amber is over 1")
+        return self
+
+
 class VolumeLimits(Section):
     amber: PositiveFloat
 
@@ -49,6 +58,8 @@ class Thresholds(Section):
     ks_drop: ShareLimits = ShareLimits(amber=0.10, red=0.20)
     gini_drop: ShareLimits = ShareLimits(amber=0.10, red=0.20)
     calibration: CalibrationLimits = CalibrationLimits(amber=1.25, red=1.5, cautious=0.67)
+    vintage: RatioLimits = RatioLimits(amber=1.25, red=1.5)
+    early_outcome: RatioLimits = RatioLimits(amber=1.25, red=1.5)
     volume: VolumeLimits = VolumeLimits(amber=0.25)
 
     @model_validator(mode="before")
@@ -62,3 +73,11 @@ class Thresholds(Section):
             else limits
             for name, limits in table.items()
         }
+
+    def in_use(self, outcome: Outcome | None) -> dict[str, dict[str, float]]:
+        """Those of early warnings are left out unless the model has them."""
+        used = {
+            "vintage": outcome and outcome.vintage_months,
+            "early_outcome": outcome and outcome.early,
+        }
+        return self.model_dump(exclude={name for name, has in used.items() if not has})
