@@ -74,7 +74,10 @@ def set_from_months(
     if first > last:
         raise InputError(f"--from {first} is after --to {last}.")
     model = models.hold(session, name)
-    draft, through = _draft(session, model, sample, reason), Ledger.read(session, model).last
+    ledger = Ledger.read(session, model)
+    if gone := sorted(month for month in ledger.purged if first <= month <= last):
+        raise InputError(f"The rows of {months.span(gone)} were purged. Choose later months.")
+    draft, through = _draft(session, model, sample, reason), ledger.last
     facts = draft.facts.model_copy(update={"months": months.between(first, last)})
     draft = replace(draft, facts=facts, loans_through=through, outcomes_through=through)
     launch = Launch(model.spec, _loans(session, model, draft), sample)

@@ -36,7 +36,8 @@ def gather(
 ) -> Gathered:
     spec, reader = model.spec, Reader(session, model, ledger)
     keys = stored_loans.columns_to_read(model)
-    with_loans = [cohort for cohort in spec.cohorts(month) if reader.has_loans(cohort)]
+    kept = [cohort for cohort in spec.cohorts(month) if cohort not in ledger.purged]
+    with_loans = [cohort for cohort in kept if reader.has_loans(cohort)]
     cohorts = choose_cohorts(spec, month, with_loans, baseline.facts.months)
     loans = stored_loans.prepare(model, ledger, reader.loans([month], keys), None)
     sightings = Sightings(spec, reader.outcomes(cohorts) if cohorts else ())

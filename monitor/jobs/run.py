@@ -1,17 +1,20 @@
 """Evaluates a month from the store, and keeps the result unless its inputs are as they were."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from monitor import clock, months
-from monitor.analysis.evaluate import TREND_MONTHS, evaluate
+from monitor.analysis.evaluate import PARTS, TREND_MONTHS, evaluate
 from monitor.analysis.launch import Launch
 from monitor.errors import InputError
 from monitor.jobs import baseline as baseline_jobs
 from monitor.jobs.book import gather
+from monitor.jobs.governance.disclosure import disclose
 from monitor.jobs.restatement import reasons
 from monitor.language import speaking
 from monitor.result import Evaluation
+from monitor.result.checks import Summary
 from monitor.result.record import Record
 from monitor.store import history, models, runs, tables
 from monitor.store.baselines import StoredBaseline
@@ -20,6 +23,11 @@ from monitor.store.ledger import Ledger
 from monitor.store.models import Model
 from monitor.store.reader import Reader
 from monitor.store.runs import Run
+
+log = logging.getLogger(__name__)
+
+_OPEN_BASELINES = 3  # the one in force, the one before a change, and the original
+_LIT_PARTS = [part for part in PARTS if part != "terrains"]
 
 
 @dataclass(frozen=True)
@@ -39,16 +47,17 @@ def months_to_run(session: Session, name: str) -> list[str]:
 
 
 class Runner:
-    """Keeps the last baseline open, so that a series of months reads it once."""
+    """Keeps the last baselines open, so that a series of months reads them once."""
 
     def __init__(self) -> None:
-        self._opened: tuple[object, Launch] | None = None
+        self._opened: dict[object, Launch] = {}
 
     def launch(self, session: Session, model: Model, baseline: StoredBaseline) -> Launch:
-        identity = model.id, model.version, baseline
-        if self._opened is None or self._opened[0] != identity:
-            self._opened = identity, baseline_jobs.open_launch(session, model, baseline)
-        return self._opened[1]
+        identity = model.id, model.version, baseline.version, baseline.created_at
+        launch = self._opened.pop(identity, None)
+        self._opened = dict(list(self._opened.items())[1 - _OPEN_BASELINES :])
+        self._opened[identity] = launch or baseline_jobs.open_launch(session, model, baseline)
+        return self._opened[identity]
 
     def run(self, session: Session, name: str, month: str) -> Ran:
         """Under the model's newest model file and baseline."""
@@ -75,6 +84,13 @@ class Runner:
         used = [month, *model.spec.cohorts(month)]
         if before and same_terms and not ledger.changes(used, before.last_load):
             return Ran(versions[-1], added=False)
+        gone = sorted(ledger.purged.intersection(used))
+        if before and gone:
+            said = "%s: %s is not restated, since the rows of %s were purged."
+            log.warning(said, model.name, month, months.span(gone))
+            return Ran(versions[-1], added=False)
+        if month in gone:
+            raise InputError(f"The rows of {month} were purged, so it cannot be evaluated.")
 
         earlier = runs.before(session, model, month, TREND_MONTHS)
         gathered = gather(session, model, baseline, ledger, month, earlier)
@@ -88,6 +104,14 @@ class Runner:
                 changes = reasons(session, model, baseline, ledger, month, before, record)
             record = record.model_copy(update={"changes": changes})
         evaluation = evaluate(self.launch(session, model, baseline), gathered.book)
+
+        def under(other: Model, other_baseline: StoredBaseline) -> Summary:
+            book = gather(session, other, other_baseline, ledger, month, earlier).book
+            return evaluate(self.launch(session, other, other_baseline), book, _LIT_PARTS).summary
+
+        governance = disclose(session, model, baseline, evaluation, under)
+        head = "{}:{}".format(*history.head(session))
+        record = record.model_copy(update={"governance": governance, "chain_head": head})
         stamped = evaluation.model_copy(update={"version": len(versions) + 1, "record": record})
         _append(session, model, stamped)
         return Ran(runs.get(session, model, month), added=True)

@@ -10,10 +10,14 @@ from monitor.store.ledger import Stored
 
 
 class RowDigest:
-    """Add the rows of one load and month in the order of `row`. This form must not change."""
+    """Add the rows of one load and month in the order of `row`. This form must not change.
+
+    A column with no value in these rows is left out, as if the load had not had it.
+    """
 
     def __init__(self) -> None:
         self._rows = 0
+        self._filled: set[str] = set()
         self._streams: defaultdict[tuple[str, str], hashlib._Hash] = defaultdict(hashlib.sha256)
 
     def add(self, batch: pa.RecordBatch) -> None:
@@ -21,16 +25,22 @@ class RowDigest:
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             self._streams[name, "nulls"].update(column.is_null().to_numpy(zero_copy_only=False))
             present = column.drop_null()
+            if not len(present):
+                continue
+            self._filled.add(name)
             if pa.types.is_string(column.type):
                 lengths, values = rows.text_bytes(present)
                 self._streams[name, "lengths"].update(lengths)
+            elif pa.types.is_date(column.type):
+                values = rows.days(present)
             else:
-                values = rows.days(present) if pa.types.is_date(column.type) else present.to_numpy()
+                values = present.to_numpy(zero_copy_only=False)
             self._streams[name, "values"].update(values)
 
     def result(self) -> Stored:
         lines = (
             f"{name} {part} {stream.hexdigest()}\n"
             for (name, part), stream in sorted(self._streams.items())
+            if name in self._filled
         )
         return Stored(rows=self._rows, sha256=hashlib.sha256("".join(lines).encode()).hexdigest())

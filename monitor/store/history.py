@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from sqlalchemy import Row, Table, insert, select
+from sqlalchemy import text as sql
 
 from monitor.store.database import Lock, Session
 from monitor.store.tables import events, models
@@ -40,6 +41,15 @@ def head(session: Session) -> tuple[int, str]:
     return number, found
 
 
+def has_chain(session: Session) -> bool:
+    return bool(session.connection.scalar(sql("SELECT to_regclass('events') IS NOT NULL")))
+
+
+def freeze_view(session: Session) -> None:
+    """As a transaction's first step: all that it reads is then of one moment."""
+    session.connection.execute(sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+
+
 def link(previous: str, event: Mapping[str, Any]) -> str:
     return digest({**event, "hash": previous})
 
@@ -47,11 +57,12 @@ def link(previous: str, event: Mapping[str, Any]) -> str:
 def digest(row: Mapping[str, Any]) -> str:
     """SHA-256 of a row. Nulls are left out, so that a column added later alters no digest."""
     present = {name: value for name, value in row.items() if value is not None}
-    text = json.dumps(present, sort_keys=True, separators=(",", ":"), default=_plain)
+    text = json.dumps(present, sort_keys=True, separators=(",", ":"), default=plain)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _plain(value: object) -> str:
+def plain(value: object) -> str:
+    """What stands in JSON for a value that JSON lacks."""
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
     if isinstance(value, datetime):

@@ -14,9 +14,10 @@ from monitor.store.models import Model
 from monitor.store.tables import loads
 
 Side = Literal["loans", "outcomes"]
-Kind = Literal["loans", "outcomes", "baseline", "void"]
+Kind = Literal["loans", "outcomes", "baseline", "void", "purge"]
 SIDES: tuple[Side, ...] = ("loans", "outcomes")
 NO_MONTH = ""  # of loans with no date, and of outcomes that came before their loans
+Unit = tuple[int, str]  # a load and a month
 
 # By side and earlier load, ranges [first, last + 1) of row numbers.
 Repeats = dict[Side, dict[str, list[tuple[int, int]]]]
@@ -36,6 +37,21 @@ class Tally(Part):
     months: dict[str, Stored] = {}
 
 
+class Remainder(Part):
+    """What a purge did to the rows of one load and month."""
+
+    side: Side
+    load: int
+    month: str
+    erased: int
+    rest: Stored | None
+
+
+class Purged(Part):
+    months: list[str]
+    units: list[Remainder]
+
+
 class Contents(Part):
     receipt: Receipt | None = None
     fields: list[str] = []
@@ -45,6 +61,7 @@ class Contents(Part):
     unmatched: int = 0  # outcomes that matched no loan when they came
     replaced: list[str] = []  # months of earlier loans whose ids it stored again
     fingerprint: str = ""  # of all that it delivered, in any order
+    purged: Purged | None = None
 
     @property
     def changed(self) -> set[str]:
@@ -116,6 +133,26 @@ class Ledger:
     def months(self) -> list[str]:
         """Months for which a standing load delivered loans. Corrections may have emptied some."""
         return sorted({month for load in self.standing for month in load.contents.received})
+
+    @property
+    def purges(self) -> dict[int, Purged]:
+        return {load.number: load.contents.purged for load in self.loads if load.contents.purged}
+
+    @property
+    def purged(self) -> set[str]:
+        """Months that are closed for good: rows loaded for them later are never evaluated."""
+        return {month for purge in self.purges.values() for month in purge.months}
+
+    def units(self, side: Side) -> dict[Unit, Stored]:
+        """All the rows that the table should hold."""
+        found: dict[Unit, Stored | None] = {
+            (load.number, month): stored
+            for load in self.loads
+            for month, stored in getattr(load.contents, side).months.items()
+        }
+        for purge in self.purges.values():
+            found |= {(u.load, u.month): u.rest for u in purge.units if u.side == side}
+        return {unit: stored for unit, stored in found.items() if stored}
 
     def holding(self, side: Side, months: Collection[str]) -> list[int]:
         """The deliveries that stored rows of these months."""

@@ -68,6 +68,16 @@ def before(session: Session, model: Model, month: str, most: int) -> list[Run]:
     return [Run(*row) for row in session.connection.execute(query)][::-1]
 
 
+def first_versions(session: Session, model: Model, month: str) -> list[Run]:
+    """Of the last month that was run before this one, and of this one. Empty with none before."""
+    query = select(*runs.c[_NAMES]).filter_by(model_id=model.id, version=1)
+    query = query.where(runs.c.month <= month).order_by(runs.c.month.desc()).limit(2)
+    found = [Run(*row) for row in session.connection.execute(query)]
+    if found and found[0].month < month:
+        return found[:1]
+    return found if len(found) == 2 else []
+
+
 def latest(session: Session) -> dict[int, Run]:
     """By model id, the newest version of its latest month."""
     query = (
