@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli import console, options
-from monitor.cli.opening import transaction
+from monitor.cli import console, options, signing
 from monitor.errors import InputError
 
 app = typer.Typer(name="baseline", no_args_is_help=True, help="Freeze a model's launch sample.")
@@ -29,8 +28,11 @@ def set_baseline(
     sample: options.SampleOption = None,
     as_of: options.AsOf = None,
     reason: options.Reason = None,
+    user: signing.OptionalUser = None,
 ) -> None:
     """Freeze the baseline, from a file or from stored months. A later one needs a reason.
+
+    Where there is an approver, a later one is a proposal until a second person approves it.
 
     \b
     Examples:
@@ -38,9 +40,15 @@ def set_baseline(
       monitor baseline set personal-loans --from 2025-01 --to 2025-06 --reason "New policy"
     """
     from monitor.jobs import baseline
+    from monitor.jobs.governance import changes
 
     kind = options.sample_kind(sample)
-    with transaction() as session, console.progress("Freezing the baseline", "rows") as advance:
+    with (
+        signing.acting_as(user) as session,
+        console.progress("Freezing the baseline", "rows") as advance,
+    ):
+        if user:
+            changes.require_proposer(session)
         if file and not (first or last):
             frozen = baseline.set_from_file(
                 session, name, file, sample=kind, as_of=as_of, reason=reason, progress=advance
@@ -51,6 +59,11 @@ def set_baseline(
             )
         else:
             raise InputError("Give either a file, or both --from and --to.")
+        if user and isinstance(frozen, changes.Proposal):
+            frozen = changes.sponsor(session, frozen.id)
+    if isinstance(frozen, changes.Proposal):
+        signing.say_pending(frozen)
+        return
     loans = console.count(frozen.facts.loans, "loan")
     console.say(f"Froze version {frozen.version} of the baseline of {name}: {loans}.")
     if note := _OUTCOMES.get(frozen.facts.outcomes):

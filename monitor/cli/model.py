@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monitor.cli import console, options
+from monitor import months
+from monitor.cli import console, options, signing
 from monitor.cli.opening import transaction
 
 if TYPE_CHECKING:
@@ -37,21 +38,32 @@ def add(spec: SpecFile) -> None:
 
 
 @app.command()
-def update(spec: SpecFile, reason: options.Reason = None) -> None:
-    """Store a new version of a model's file.
+def update(
+    spec: SpecFile, reason: options.Reason = None, user: signing.OptionalUser = None
+) -> None:
+    """Store a new version of a model's file, or propose it where there is an approver.
 
     \b
     Example:
       monitor model update model.toml --reason "Monitor the sales channel too"
     """
     from monitor.jobs import registry
+    from monitor.jobs.governance import changes
     from monitor.spec import Spec
+    from monitor.store import proposals
 
     parsed = Spec.load(spec)
-    with transaction() as session:
+    with signing.acting_as(user) as session:
+        if user:
+            changes.require_proposer(session)
         model, changed = registry.update(session, parsed, reason)
+        proposal = proposals.waiting(session, model, "model_file")
+        if proposal and user and proposal.content["text"] == parsed.text:
+            proposal = changes.sponsor(session, proposal.id)
     state = "is now at version" if changed else "is unchanged, at version"
     console.say(f"The model file of {model.name} {state} {model.version}.")
+    if proposal:
+        signing.say_pending(proposal)
 
 
 @app.command("list")
@@ -129,6 +141,8 @@ def show(name: options.Name, version: options.Version = None) -> None:
 def _what(load: "Load") -> str:
     if receipt := load.contents.receipt:
         return f"{receipt.name}, {console.count(receipt.rows, 'row')}"
+    if purged := load.contents.purged:
+        return f"erased the rows of {months.span(purged.months)}: {load.reason}"
     return f"withdrew load {load.voids}: {load.reason}"
 
 

@@ -6,7 +6,7 @@ To add one, write `templates/report/sections/NAME.html` and a headline, and list
 from dataclasses import dataclass
 
 from monitor.language import _
-from monitor.report import headlines, scorecard
+from monitor.report import governance, headlines, scorecard
 from monitor.result import Evaluation
 
 
@@ -30,6 +30,7 @@ def present(evaluation: Evaluation) -> list[Section]:
         ("calibration", _("Calibration"), headlines.calibration),
         ("terrains", _("Risk terrains"), headlines.terrains),
         ("model_terrains", _("Model terrains"), scorecard.terrain_headline),
+        ("governance", _("Changes and findings"), governance.headline),
         ("sign_off", _("Sign-off"), headlines.sign_off),
         ("methods", _("Methods and record"), headlines.methods),
     )

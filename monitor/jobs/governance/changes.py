@@ -96,9 +96,13 @@ def describe(session: Session, proposal: Proposal) -> list[str]:
     ]
 
 
+def require_proposer(session: Session) -> str:
+    return rules.require(session, Role.analyst, "propose a change")
+
+
 def sponsor(session: Session, number: int) -> Proposal:
     """Put the actor's name to a proposal."""
-    user = rules.require(session, Role.analyst, "sponsor a change")
+    user = require_proposer(session)
     _model, proposal = _hold(session, number)
     if proposal.sponsor not in (None, user):
         raise InputError(f"{proposal.sponsor} already sponsors proposal {number}.")
