@@ -18,7 +18,7 @@ def figure(value: float | None, form: str = ".3f") -> str:
 
 
 def evaluation(result: "Evaluation") -> None:
-    from monitor.report import wording
+    from monitor.report import ridges, wording
 
     version = f", version {result.version}" if result.version else ""
     write(f"{result.about.title}, {result.month}{version}: {result.status.upper()}")
@@ -46,6 +46,11 @@ def evaluation(result: "Evaluation") -> None:
     )
     if hidden:
         write(f"Green too: {count(len(hidden), 'more feature')}.")
+    for ridge in result.ridges:
+        write(f"\n{ridges.state_word(ridge.state)} ridge {ridge.name}, where {ridge.words}:")
+        write("  " + " ".join([ridges.outcome(ridge), *ridges.stakes(result, ridge.name)]))
+    if result.ridges:
+        write()
     for note in [*result.notes, *(result.record.changes if result.record else ())]:
         write(f"Note: {note}")
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from monitor.language import _, ngettext
-from monitor.report import summary, wording
+from monitor.report import ridges, summary, wording
 from monitor.report.formats import expected, listing, number, percent
 from monitor.report.terrains import views
 from monitor.result import Evaluation
@@ -128,7 +128,23 @@ def calibration(evaluation: Evaluation) -> str | None:
 
 
 def terrains(evaluation: Evaluation) -> str | None:
-    if not any(views(evaluation, terrain) for terrain in evaluation.terrains):
+    if alarms := ridges.alarms(evaluation):
+        return ngettext(
+            "The model misses risk in one region",
+            "The model misses risk in {count} regions",
+            len(alarms),
+        ).format(count=len(alarms))
+    if standing := len(ridges.pressing(evaluation)):
+        return ngettext(
+            "The model is wrong in one region, which is not known to be getting worse",
+            "The model is wrong in {count} regions, none known to be getting worse",
+            standing,
+        ).format(count=standing)
+    if evaluation.lights.get("ridges") == "green":
+        return _("The search found no region in which the model misses risk")
+    search = evaluation.ridge_search
+    listed = evaluation.ridges or (search and (search.watched or search.harsh))
+    if not listed and not any(views(evaluation, terrain) for terrain in evaluation.terrains):
         return None
     # A map is not a test, so this headline claims nothing.
     return _("Where the loans and their risk lie, at launch and now")

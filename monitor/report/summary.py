@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from monitor.language import _, ngettext
-from monitor.report import wording
+from monitor.report import ridges, wording
 from monitor.report.formats import listing, number, percent
 from monitor.report.terrains import views
 from monitor.result import Evaluation
@@ -60,6 +60,9 @@ def _row(evaluation: Evaluation, area: Area) -> AreaRow:
         ratio = wording.value_text("calibration", now.calibration)
         aside = _at_launch("calibration", now.baseline.calibration)
         figures = ("calibration", _("expected bads"), ratio, aside)
+    elif area == "ridges" and (evaluation.ridges or light == "green"):
+        count = str(len(ridges.alarms(evaluation)))
+        figures = ("", _("new or confirmed"), count, ridges.tally(evaluation))
     return AreaRow(area, light, loans if light or figures else "", *figures)
 
 
@@ -67,6 +70,16 @@ def _at_launch(name: str, value: float | None) -> str:
     if value is None:
         return ""
     return _("{value} at launch").format(value=wording.value_text(name, value))
+
+
+def worst_ridge(evaluation: Evaluation) -> ridges.Told | None:
+    return next((ridges.tell(evaluation, ridge) for ridge in ridges.pressing(evaluation)), None)
+
+
+def changes(evaluation: Evaluation) -> list[wording.Change]:
+    """Ridges are left out, since the worst has a place of its own."""
+    found = wording.biggest_changes(evaluation, 3 + len(evaluation.ridges))
+    return [change for change in found if change.check.name != "ridge"][:3]
 
 
 def feature_checks(evaluation: Evaluation) -> list[Check]:

@@ -12,9 +12,10 @@ from monitor.report.charts.shading import Shading
 from monitor.report.charts.terrain_side import LINE, Side, Span, named
 from monitor.result.terrain import Grid, MapName, Surface, Terrain
 
-Region = tuple[range, range]  # indexes into a surface's x cells and y cells
+# Every x span by every y span, counted in a surface's cells: cell i runs from i to i + 1.
+Region = tuple[Sequence[Span], Sequence[Span]]
 
-_HEIGHT = 110  # four maps and their heading fill a page
+_HEIGHT = 104  # four maps and their heading fill a page
 _TOP = 11
 _BETWEEN_PANELS = 15
 
@@ -24,7 +25,7 @@ def draw(
     surface: Surface,
     name: MapName,
     higher_is_safer: bool = True,
-    outline: Region | None = None,
+    outlines: Sequence[Region] = (),
 ) -> str:
     """`higher_is_safer` matters only to a map in points."""
     heights = surface.maps[name]
@@ -33,7 +34,7 @@ def draw(
     if named(x_cells) > max(named(y_cells), 3):  # names read best down the side
         x_cells, y_cells, x_name, y_name = y_cells, x_cells, y_name, x_name
         grids = [[list(column) for column in zip(*grid, strict=True)] for grid in grids]
-        outline = outline and (outline[1], outline[0])
+        outlines = [(up, across) for across, up in outlines]
 
     height = max(_HEIGHT, named(y_cells) * LINE + 20)
     bottom, y = _TOP + height, Side(y_cells, height)
@@ -56,8 +57,8 @@ def draw(
         canvas.text((start, 4.5), title, colour=INK, bold=True)
         panel.fill(grid, shade)
         panel.contour(grid, shade)
-        if outline:
-            panel.outline(outline)
+        for region in outlines:
+            panel.outline(region)
         for at, label in flat:
             canvas.text((start + at, bottom + 6.5), label, "middle")
         for at, label in upright:
@@ -115,13 +116,9 @@ class _Panel:
 
     def outline(self, region: Region) -> None:
         columns, rows = region
-        corners = self._corners(_extent(self.x.spans, columns), _extent(self.y.spans, rows))
-        self.canvas.lines([corners], "#fff", 2.6)
-        self.canvas.lines([corners], INK, 1.2)
-
-
-def _extent(spans: Sequence[Span], indexes: range) -> Span:
-    return min(spans[index][0] for index in indexes), max(spans[index][1] for index in indexes)
+        boxes = [self._corners(x, y) for x in self.x.extents(columns) for y in self.y.extents(rows)]
+        self.canvas.lines(boxes, "#fff", 2.6)
+        self.canvas.lines(boxes, INK, 1.2)
 
 
 def _key(canvas: Canvas, at: Point, width: float, shade: Shading) -> None:

@@ -51,6 +51,20 @@ class Side:
             return False
         return cell.low <= first_edge
 
+    def extents(self, spans: Sequence[Span]) -> list[Span]:
+        """Where spans that are counted in cells lie. Those that meet on the page are joined."""
+        pieces = sorted(
+            (start + (end - start) * max(low - i, 0), start + (end - start) * min(high - i, 1))
+            for low, high in spans
+            for i, (start, end) in enumerate(self.spans)
+            if low < i + 1 and i < high
+        )
+        joined: list[Span] = []
+        for start, end in pieces:
+            meets = joined and start - joined[-1][1] < _BESIDE_STRIP + 0.01
+            joined.append((joined.pop()[0] if meets else start, end))
+        return joined
+
     def _names(self) -> list[tuple[float, str]]:
         return sorted(
             (fmean(span), formats.shorten(cell.label, 20))

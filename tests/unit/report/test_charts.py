@@ -67,7 +67,7 @@ def test_a_blank_cell_gets_a_slash_and_no_colour():
 def test_an_outline_follows_its_cells_when_categories_move_to_the_side():
     categories = [{"kind": "category", "label": name} for name in "abcde"]
     turned = land(x=categories, y=examples.ranges(4))
-    drawn = paths(terrain.draw(turned, turned.month, "gap", outline=(range(1), range(4))))
+    drawn = paths(terrain.draw(turned, turned.month, "gap", outlines=[([(0, 1)], [(0, 4)])]))
     outlines = [path["d"] for path in drawn if path["stroke-width"] == "1.20"]
     left, bottom, right, _same, _again, top = map(float, re.findall(r"[\d.]+", outlines[0])[:6])
     assert len(outlines) == 3
