@@ -108,7 +108,7 @@ class Baseline:
         """
         spec, parts, today = self.launch.spec, _parts(only), clock.today(self.launch.spec)
         month = None if month is None else months.parse(str(month))
-        wanted = None if month is None else {month, *spec.cohorts(month)}
+        wanted = None if month is None else spec.months_used(month)
         deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
         sightings, held, keys = Sightings(spec), Spool(), []
         counts: Counter[str] = Counter()
@@ -139,12 +139,14 @@ class Baseline:
             receipts=[delivery.receipt for delivery in deliveries],
             unmatched_outcomes=0 if outcomes is None else sightings.unmatched(keys),
         )
+        recent = spec.recent(month) if {"early", "migration"}.intersection(parts) else []
         book = Book(
             month,
             LocalLoans(spec, Spool(_scored_in([month], held)), fields),
             cohorts,
             LocalLoans(spec, Spool(map(sightings.label, _scored_in(cohorts, held))), fields),
             data,
+            recent=LocalLoans(spec, Spool(map(sightings.label, _scored_in(recent, held))), fields),
         )
         evaluation = evaluate(self.launch, book, parts)
         if model is not None and "terrains" in parts:

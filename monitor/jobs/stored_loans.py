@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor import rows
-from monitor.analysis import points
+from monitor.analysis import points, recent
 from monitor.analysis.loans import LocalLoans
 from monitor.analysis.outcomes import Sightings
 from monitor.errors import InputError
@@ -27,13 +27,18 @@ class StoredLoans:
     digest: str  # of their content and outcomes, in any order
 
 
-def columns_to_read(model: Model) -> list[str]:
-    forms = (key for field in _monitored(model) for key in _forms(field))
+def columns_to_read(model: Model, *, narrow: bool = False) -> list[str]:
+    forms = (key for field in _monitored(model, narrow) for key in _forms(field))
     return [key for key in forms if key in model.row_columns]
 
 
 def prepare(
-    model: Model, ledger: Ledger, batches: Iterable[pa.RecordBatch], sightings: Sightings | None
+    model: Model,
+    ledger: Ledger,
+    batches: Iterable[pa.RecordBatch],
+    sightings: Sightings | None,
+    *,
+    narrow: bool = False,
 ) -> StoredLoans:
     """`batches` hold `columns_to_read`. With `sightings`, the loans get their outcomes."""
     recorded = {load.number: set(load.contents.fields) for load in ledger.loads}
@@ -44,7 +49,7 @@ def prepare(
     for stored in batches:
         loads, counts = np.unique(stored["load"].to_numpy(), return_counts=True)
         by_load.update(dict(zip(loads.tolist(), counts.tolist(), strict=True)))
-        batch, hashes = _typed(model, stored), stored["hash"].to_numpy().view(np.uint64)
+        batch, hashes = _typed(model, stored, narrow), _hashes(model, stored, recorded)
         if needed:
             batch = points.fill(model.spec, batch, np.isin(stored["load"].to_numpy(), whole))
         if sightings:
@@ -54,7 +59,7 @@ def prepare(
         spool.add(batch)
     keys = frozenset(
         field.key
-        for field in _monitored(model)
+        for field in _monitored(model, narrow)
         if all(recorded[load].intersection(_forms(field)) for load in by_load)
     )
     _refuse_without_scores(model, ledger, by_load, whole)
@@ -62,10 +67,23 @@ def prepare(
     return StoredLoans(loans, by_load, f"{by_load.total()}:{digest % 2**64:016x}")
 
 
-def _monitored(model: Model) -> Iterator[Field]:
-    """Columns that are only kept are not read."""
+def _monitored(model: Model, narrow: bool) -> Iterator[Field]:
+    """Columns that are only kept are not read. `narrow` is for the months of `Spec.recent`."""
     spec = model.spec
-    return (f for f in spec.fields if ":" not in f.key or f.column in spec.features.names)
+    if narrow and not fillable(spec):
+        return iter(recent.fields(spec))
+    keys = {*map(spec.features.key, spec.features.names), *(f.key for f in spec.further_fields)}
+    return (f for f in spec.fields if ":" not in f.key or f.key in keys)
+
+
+def _hashes(model: Model, stored: pa.RecordBatch, recorded: dict[int, set[str]]) -> rows.Hashes:
+    """Without the early flags: filling one in is no news for the month in which it was scored."""
+    hashes = np.asarray(stored["hash"].to_numpy().view(np.uint64))
+    for flag in model.spec.flag_fields:
+        loads = [number for number, keys in recorded.items() if flag.key in keys]
+        part = rows.content_hashes(stored.select([flag.key]))
+        hashes = hashes - part * np.isin(stored["load"].to_numpy(), loads)
+    return hashes
 
 
 def _forms(field: Field) -> list[str]:
@@ -75,12 +93,12 @@ def _forms(field: Field) -> list[str]:
     return [field.key, (text_key if field.is_number else number_key)(field.column)]
 
 
-def _typed(model: Model, stored: pa.RecordBatch) -> pa.RecordBatch:
+def _typed(model: Model, stored: pa.RecordBatch, narrow: bool) -> pa.RecordBatch:
     columns = {name: stored[name] for name in ("id", "date")}
-    for field in _monitored(model):
+    for field in _monitored(model, narrow):
         columns[field.key] = stored[field.key]
         for other in _forms(field)[1:]:
-            if other in model.row_columns:
+            if other in model.row_columns and stored[field.key].null_count:
                 from monitor.intake import kept
 
                 converted = kept.convert(model.spec, field, stored[other])
