@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from monitor.analysis import recent
 from monitor.analysis.evaluate import Book
-from monitor.analysis.outcomes import Sightings
+from monitor.analysis.outcomes import Sightings, early_columns
 from monitor.analysis.performance import choose_cohorts
 from monitor.jobs import stored_loans
 from monitor.result.record import Data, LeftOut
@@ -40,11 +41,17 @@ def gather(
     with_loans = [cohort for cohort in kept if reader.has_loans(cohort)]
     cohorts = choose_cohorts(spec, month, with_loans, baseline.facts.months)
     loans = stored_loans.prepare(model, ledger, reader.loans([month], keys), None)
-    sightings = Sightings(spec, reader.outcomes(cohorts) if cohorts else ())
+    others = [other for other in spec.recent(month) if other not in ledger.purged]
+    watched = {*cohorts, *(others if early_columns(spec) else ())}
+    sightings = Sightings(spec, reader.outcomes(watched) if watched else ())
+    few = reader.loans(others, stored_loans.columns_to_read(model, narrow=True))
+    young = stored_loans.prepare(model, ledger, few, sightings, narrow=True).loans
     matured = stored_loans.prepare(model, ledger, reader.loans(cohorts, keys), sightings)
-    data = _data(ledger, month, cohorts, loans.by_load, reader.unmatched_outcomes())
-    book = Book(month, loans.loans, cohorts, matured.loans, data, [run.summary for run in earlier])
-    return Gathered(book, loans.digest, matured.digest)
+    data = _data(ledger, month, [*cohorts, *others], loans.by_load, reader.unmatched_outcomes())
+    book = Book(
+        month, loans.loans, cohorts, matured.loans, data, [run.summary for run in earlier], young
+    )
+    return Gathered(book, loans.digest, matured.digest + recent.digest(spec, month, young))
 
 
 def _data(

@@ -81,7 +81,7 @@ class Runner:
             model.spec.fingerprint,
             baseline.version,
         )
-        used = [month, *model.spec.cohorts(month)]
+        used = model.spec.months_used(month)
         if before and same_terms and not ledger.changes(used, before.last_load):
             return Ran(versions[-1], added=False)
         gone = sorted(ledger.purged.intersection(used))
