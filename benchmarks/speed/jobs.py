@@ -37,7 +37,7 @@ def agree(ours, theirs):
 
 @contextmanager
 def lender(folder, features=12):
-    """A new server that stays up, with the model added. Yields its URI, and a way to run commands."""
+    """A new server that stays up, with the model added: its URI, and a way to run commands."""
     with TemporaryDirectory(dir=folder) as home, running(folder / home) as uri:
 
         def monitor(*words):

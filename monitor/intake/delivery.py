@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from os import PathLike
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor import categories, rows
+from monitor.ahead import ahead
 from monitor.errors import InputError
 from monitor.intake import hashing, layout, sources, texts
 from monitor.intake.conversion import Conversion, Convert, Typed
@@ -84,7 +86,8 @@ class Delivery:
         self._seen_loans, self._seen_outcomes = Doubles(), Doubles()
         self._rows = self._duplicates = self._blank_statuses = self._scored = 0
         self._receipt: Receipt | None = None
-        self._chunks = self._read()
+        # A caller's own iterator may be tied to its thread, so only files are read ahead.
+        self._chunks = ahead(self._read()) if isinstance(source, str | PathLike) else self._read()
 
     def __iter__(self) -> Iterator[Chunk]:
         return self._chunks
