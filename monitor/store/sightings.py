@@ -8,16 +8,22 @@ from monitor import rows
 from monitor.spec.outcome import Meaning, Outcome
 from monitor.store import bulk, row_tables
 from monitor.store.database import Session
-from monitor.store.ledger import Ledger
+from monitor.store.ledger import Ledger, integers
 from monitor.store.models import Model
 
 _AGEING = (Meaning.GOOD, Meaning.INDETERMINATE)  # count only if seen once the window has closed
 
 
+def ages(outcome: Outcome) -> set[int]:
+    """The months on book after which an unchanged status says something new."""
+    early = (early.window_months for early in outcome.early if not early.flag)
+    return {outcome.window_months, *early, *range(1, outcome.vintage_months + 1)}
+
+
 def are_news(
     session: Session, model: Model, outcome: Outcome, ledger: Ledger, seen: pa.RecordBatch
 ) -> NDArray[np.bool_]:
-    """All but those that repeat a loan's last sighting, on the same side of its window's end."""
+    """All but those that repeat a loan's last sighting, with no window closing in between."""
     news = np.ones(seen.num_rows, bool)
     if not any(load.contents.outcomes.months for load in ledger.deliveries):
         return news
@@ -32,7 +38,7 @@ def are_news(
     same = "o.id = s.id"
     if model.spec.recurring:
         same += " AND date_trunc('month', o.date) = date_trunc('month', s.date)"
-    closes = f"(l.date + make_interval(months => {outcome.window_months}))::date"
+    closes = "(l.date + make_interval(months => months))::date"
     # Where the loan has not come yet, its window may have closed in any month.
     query = f"""
         SELECT string_agg(int8send(s.position), '') FROM sighted s, LATERAL (
@@ -46,7 +52,7 @@ def are_news(
         AND NOT (s.status IS NOT NULL AND s.status = ANY(%s::text[]) AND coalesce(
             (
                 SELECT bool_or({closes} > last.as_of AND {closes} <= s.as_of)
-                FROM {row_tables.table(model, "loans")} l
+                FROM {row_tables.table(model, "loans")} l, unnest({integers(ages(outcome))}) months
                 WHERE {row_tables.same_loan(model, "l", "s")}
             ),
             date_trunc('month', last.as_of) < date_trunc('month', s.as_of)

@@ -94,11 +94,11 @@ def _silence_letter(model: Model, last: date, days: int, limit: int) -> "Letter"
         days,
     )
     advice = [
-        _("A pause of up to {limit} days passes as usual for this model.").format(limit=limit),
         _(
             "Check that the export still runs, and still writes to the same place. If lending has "
             "stopped, set lending_ended in the model file."
         ),
+        _("For this model, a pause of up to {limit} days raises no alert.").format(limit=limit),
     ]
     return Letter(
         _("No data for {model} since {last}").format(model=title(model), last=last),
@@ -124,9 +124,10 @@ def _failing_letter(model: Model, streak: Streak) -> "Letter":
         "All {count} attempts since {since} have failed.",
         streak.count,
     )
+    cause = _("This command shows the cause in full.")
     advice = _(
         "It will be tried again, and whatever was missed will be caught up. You will be reminded "
-        "each week until then. This command shows the cause in full:"
+        "each week until then."
     )
     return Letter(
         _("Monitoring of {model} is failing").format(model=title(model)),
@@ -138,6 +139,7 @@ def _failing_letter(model: Model, streak: Streak) -> "Letter":
                 _("What failed"),
                 paragraphs=[streak.last.summary, tries.format(count=streak.count, since=since)],
             ),
-            Section(_("What to look at first"), (), [advice], f"monitor status {model.name}"),
+            Section(_("What to look at first"), (), [cause], f"monitor status {model.name}"),
+            Section(_("What happens next"), paragraphs=[advice]),
         ],
     )

@@ -17,6 +17,7 @@ _MISSING_JUMP = 0.05
 
 
 def monthly(model: Model, evaluation: Evaluation, found: Sequence[Told]) -> Letter:
+    found = [told for told, _check in _with_checks(evaluation, found)]
     raised = [told for told in found if told.news in ("opened", "worsened")]
     ended = [told for told in found if told.news in ("cleared", "withdrawn", "passed")]
     left = len(found) - len(ended)
@@ -31,8 +32,8 @@ def monthly(model: Model, evaluation: Evaluation, found: Sequence[Told]) -> Lett
         subject = _("Breach cleared on {model}, {month}: {checks}")
         lead = (
             ngettext(
-                "Cleared: {checks}. One other breach is still open.",
-                "Cleared: {checks}. {count} other breaches are still open.",
+                "Cleared: {checks}. Still open: one other breach.",
+                "Cleared: {checks}. Still open: {count} other breaches.",
                 left,
             )
             if left
@@ -58,6 +59,7 @@ def monthly(model: Model, evaluation: Evaluation, found: Sequence[Told]) -> Lett
 
 
 def early(model: Model, evaluation: Evaluation, found: Sequence[Told]) -> Letter:
+    found = [told for told, _check in _with_checks(evaluation, found)]
     names, light = _names(found), _worst(found)
     subject = _("Early warning on {model}, {month}: {checks}")
     lead = _("The loans of {month} so far differ from those at launch: {checks}.")
@@ -82,7 +84,7 @@ def _title(told: Told) -> str:
 
 
 def _names(found: Sequence[Told]) -> str:
-    return listing([_title(told) for told in sorted(found, key=lambda t: t.level != "red")], 3)
+    return listing([_title(told) for told in found], 3)
 
 
 def _worst(found: Sequence[Told]) -> Light:
@@ -114,9 +116,9 @@ def _listed(evaluation: Evaluation, found: Sequence[Told], first: Section) -> li
         return Section(heading, items, [_("Also: {checks}.").format(checks=others)] * bool(others))
 
     return [
+        first,
         section(_("New"), "opened"),
         section(_("Now red"), "worsened"),
-        first,
         section(_("Cleared"), "cleared", "withdrawn", "passed"),
         section(_("Still open"), "open"),
     ]
@@ -131,13 +133,14 @@ def _item(evaluation: Evaluation, told: Told, check: Check | None, moved: str) -
     }
     if told.news in past or check is None:
         lines = [past.get(told.news, past["open"]).format(month=told.since)]
+        if told.news == "open" and check and check.status == "green":
+            lines = [f"{lines[0]} " + _("It clears after two green months running.")]
     else:
         this_month = check.area == "stability" or check.name == "volume"
         loans = (wording.month_loans if this_month else wording.cohort_loans)(evaluation)
         lines = [
-            check.why,
-            _excess(check),
-            "" if moved == check.why else moved,
+            f"{check.why} {_excess(check)}".strip(),
+            "" if moved == check.why or check.name == "calibration" else moved,
             _("Based on {loans}.").format(loans=loans) if check.name != "volume" else "",
         ]
         if told.since < evaluation.month:
@@ -158,9 +161,12 @@ def _excess(check: Check) -> str:
 
 def _look_first(evaluation: Evaluation, raised: Sequence[Told]) -> Section:
     checks = [check for _told, check in _with_checks(evaluation, raised) if check]
-    # Missing loans, or a feature that has moved, may be the cause of all the rest.
-    checks.sort(key=lambda check: {"volume": 0, "feature_psi": 1}.get(check.name, 2))
-    advice = [_advice(evaluation, check) for check in checks[:1]]
+    # Missing loans, or a feature that has moved, may be what moved the scores.
+    causes = {"volume": 0, "feature_psi": 1}
+    recent = [c for c in checks if c.area == "stability" or c.name == "volume"]
+    cause = min(recent, key=lambda check: causes.get(check.name, 2), default=None)
+    matured = next((check for check in checks if check not in recent), None)
+    advice = [_advice(evaluation, check) for check in checks if check in (cause, matured)]
     return Section(_("What to look at first"), paragraphs=advice)
 
 

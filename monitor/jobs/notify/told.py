@@ -23,7 +23,7 @@ def of_open(breaches: Iterable[Breach], mail: Sequence[Mail]) -> list[Told]:
         if before is None:
             found.append(_told(breach, "opened"))
         elif (before.level, breach.level) == ("amber", "red"):
-            found.append(_told(breach, "worsened"))
+            found.append(before.model_copy(update={"news": "worsened", "level": "red"}))
         else:
             found.append(before.model_copy(update={"news": "open"}))
     return found

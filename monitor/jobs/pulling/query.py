@@ -20,7 +20,7 @@ from monitor.jobs.pulling import storing, warehouse
 from monitor.spec import Spec
 from monitor.spec.operations import Source
 from monitor.spec.outcome import Meaning
-from monitor.store import pulls
+from monitor.store import pulls, sightings
 from monitor.store.database import Session
 from monitor.store.ledger import Side
 from monitor.store.models import Model
@@ -56,17 +56,28 @@ class Query:
 
     def _stamp(self, spec: Spec) -> str:
         """Another query, column or window needs the whole source again."""
-        source, window = self.source, spec.outcome and spec.outcome.window_months
-        settings = source.url_env, source.query, source.updated_column, window, spec.fields
+        source, ages = self.source, spec.outcome and sorted(sightings.ages(spec.outcome))
+        columns = [field.key for field in spec.fields]
+        settings = source.url_env, source.query, source.updated_column, ages, columns
         return hashlib.sha256(repr(settings).encode()).hexdigest()
 
     def _since(self, spec: Spec, last: pulls.Mark | None, today: date) -> date:
         if last is None or last.watermark is None:
             return BEGINNING
         since, outcome = last.watermark, spec.outcome
-        if outcome and last.swept:
+        by_score_date = categories.key(self._column(spec)) == categories.key(spec.columns.date)
+        # The score date does not show when a loan's early flag was filled in.
+        for early in outcome.early if outcome and by_score_date and self.side == "loans" else ():
+            if early.flag:
+                pooled = early.cohorts(months.shift(months.of(last.watermark), -1))
+                since = min(since, months.first_day(pooled[0]))
+        # Statuses that come with loans are left to the outcomes' own source, or may be final.
+        followed = self.side == "outcomes" or (
+            outcome and outcome.window_months and not spec.source.outcomes
+        )
+        if outcome and last.swept and followed:
             back = outcome.window_months + 1
-            if categories.key(self._column(spec)) == categories.key(spec.columns.date):
+            if by_score_date:
                 # The score date says nothing of when a status changed.
                 if not outcome.window_months:
                     return BEGINNING

@@ -66,10 +66,10 @@ def _batches(
     # As text it compares with dates, timestamps and ISO text alike, where the database allows.
     bound = since.isoformat() if dialect in ("postgresql", "sqlite") else since
     statement = text(query.strip().rstrip(";").replace(":since::", ":since ::"))
-    streamed = connection.execution_options(yield_per=_FETCHED_ROWS)
+    streamed = connection.execution_options(stream_results=True)
     result = streamed.execute(statement, {"since": bound})
     names, empty = list(result.keys()), True
-    for part in result.partitions():
+    for part in result.partitions(_FETCHED_ROWS):
         empty = False
         yield pa.RecordBatch.from_arrays(list(map(_column, zip(*part, strict=True))), names)
     if empty:

@@ -1,6 +1,6 @@
 """All that a model is owed at one moment. It is cheap to read, since each tick does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from monitor import clock, months
@@ -50,7 +50,8 @@ class Agenda:
     @cached_property
     def unreported(self) -> list[str]:
         due_months = due.due_months(self.session, self.model, self.ledger)
-        return [month for month in due_months if month not in self._reported]
+        beyond_reach = self.ledger.purged - self._newest.keys()
+        return [m for m in due_months if m not in self._reported and m not in beyond_reach]
 
     @cached_property
     def is_over(self) -> bool:
@@ -84,15 +85,13 @@ class Agenda:
         """Months that are due, and reported ones that later loads may have changed."""
         checked = attempts.checked_through(self.session, self.model)
         found = list(self.unreported)
-        for month in self._reported if checked < self.ledger.last else ():
-            after = max(checked, self._newest[month].record_json["last_load"])
-            if self.ledger.changes([month, *self._cohorts(month)], after):
+        later = replace(self.ledger, loads=self.ledger.loads[checked:])
+        for month in self._reported if later.loads else ():
+            record = self._newest[month].record_json
+            used = self._model_files[record["model_version"] - 1].spec.months_used(month)
+            if later.changes(used, record["last_load"]):
                 found.append(month)
         return sorted(found)
-
-    def _cohorts(self, month: str) -> list[str]:
-        version: int = self._newest[month].record_json["model_version"]
-        return self._model_files[version - 1].spec.cohorts(month)
 
     @cached_property
     def _model_files(self) -> list[Model]:

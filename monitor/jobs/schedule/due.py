@@ -30,7 +30,8 @@ def last_due(spec: Spec, now: datetime) -> str:
 def due_months(session: Session, model: Model, ledger: Ledger | None = None) -> list[str]:
     """Every month that should have been reported by now, whether or not it has been."""
     ledger = ledger or Ledger.read(session, model)
-    first = next(filter(Reader(session, model, ledger).has_loans, ledger.months), None)
+    has_loans, purged = Reader(session, model, ledger).has_loans, ledger.purged
+    first = next((month for month in ledger.months if month in purged or has_loans(month)), None)
     first = first or next((run.month for run in runs.every(session, model)), None)
     last = last_due(model.spec, session.now)
     return months.between(first, min(last, model.last_month or last)) if first else []

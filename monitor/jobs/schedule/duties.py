@@ -118,14 +118,17 @@ class _Duties:
             with self._agenda() as agenda:
                 session, model = agenda.session, models.hold(agenda.session, self._name)
                 ran = self._run_month(agenda, month)
+                checked = through if month == months[-1] else None
                 if ran.added:
                     done = f"Ran {month}, version {ran.run.version}: {ran.run.status}."
-                    attempts.record(session, model, "run", "done", done, month=month)
+                    attempts.record(
+                        session, model, "run", "done", done, month=month, last_load=checked
+                    )
+                elif checked and is_late_data:
+                    said = f"Checked the reported months against the loads up to {checked}."
+                    attempts.record(session, model, "run", "done", said, last_load=checked)
                 if month == months[-1]:
                     breaches.announce(session, model)
-                    if is_late_data:
-                        checked = f"Checked the reported months against the loads up to {through}."
-                        attempts.record(session, model, "run", "done", checked, last_load=through)
             self._say(done)
 
     def _run_month(self, agenda: Agenda, month: str) -> Ran:
