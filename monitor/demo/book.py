@@ -14,10 +14,10 @@ from monitor.output import write_file
 NAME = "demo-loans"
 MONTHS = months.between("2024-01", "2025-12")
 SEEN = date(2026, 1, 3)
-BROKERS_FROM, RISE_FROM = "2024-09", "2025-01"
+BROKERS_FROM, RISE_FROM = "2025-05", "2025-01"
 STORY = (
-    f"From {BROKERS_FROM}, brokers bring in more indebted borrowers. From {RISE_FROM}, those with "
-    "a high\nbureau score and nearly full cards default far more often than the scorecard expects."
+    f"From {RISE_FROM}, borrowers with a high bureau score and nearly full cards default far more\n"
+    f"often than the scorecard expects. From {BROKERS_FROM}, brokers bring in weaker borrowers."
 )
 MODEL_FILE = f"""\
 name = "{NAME}"
@@ -78,9 +78,9 @@ def write(folder: Path) -> None:
 
 
 def _month(random: np.random.Generator, month: str, count: int) -> pa.Table:
-    growth = min(len(months.between(BROKERS_FROM, month)) / 4, 1)
-    broker = random.random(count) < 0.10 + 0.22 * growth
-    strain = random.normal(size=count) + 0.35 * growth * broker
+    growth = min(len(months.between(BROKERS_FROM, month)) / 8, 1)
+    broker = random.random(count) < 0.10 + 0.32 * growth
+    strain = random.normal(size=count) + 1.2 * growth * broker
 
     def noise() -> np.ndarray:
         return random.normal(size=count)
@@ -88,7 +88,7 @@ def _month(random: np.random.Generator, month: str, count: int) -> pa.Table:
     bureau = np.clip(705 - 18 * strain + 42 * noise(), 560, 850).round()
     card_use = (100 * expit(0.35 * strain + 1.15 * noise() - 0.1)).round(1)
     card_use[random.random(count) < 0.02] = 0
-    debt = np.clip(18 + 3 * strain + 7 * noise() + 8 * growth * broker, 0, None).round(1)
+    debt = np.clip(18 + 3 * strain + 7 * noise() + 5 * growth * broker, 0, None).round(1)
     income = np.exp(11 - 0.1 * strain + 0.45 * noise()).round(-2)
     enquiries = random.poisson(np.exp(0.25 * strain - 0.2))
     purpose = random.choice(list(_PURPOSES), count, p=list(_PURPOSES.values()))
@@ -102,7 +102,7 @@ def _month(random: np.random.Generator, month: str, count: int) -> pa.Table:
         + 0.4 * (purpose == "Business")
     )
     risen = (month >= RISE_FROM) & (bureau > 730) & (card_use > 70)
-    bad = random.random(count) < expit(log_odds + np.log(6) * risen)
+    bad = random.random(count) < expit(log_odds + np.log(3.6) * risen)
     scored_on = np.datetime64(months.first_day(month)) + random.integers(0, 28, count)
     default_date = scored_on + random.integers(45, 178, count)
     bad &= default_date <= np.datetime64(SEEN)
