@@ -25,13 +25,13 @@ def tests(launch: Launch, loans: Loans, now: Matured) -> CalibrationTests | None
     used = np.flatnonzero(sums[0])
     sizes = np.array([_trials(sums[:, code], now) for code in used])
     grades = [
-        _grade(scale.labels[code], *sums[:3, code], size, correlation)
+        _grade(scale.labels[code], sums[:, code], size, correlation)
         for code, size in zip(used, sizes, strict=True)
     ]
     pds, rates = np.array([(grade.pd, grade.bad_rate) for grade in grades]).T
     testable = pds * (1 - pds) > 1e-100
     goods, bads = _pds(launch, loans, now)
-    whole = _grade(_("All"), *sums[:3].sum(1), now.trials, correlation)
+    whole = _grade(_("All"), sums.sum(1), now.trials, correlation)
     before = launch.matured
     return CalibrationTests(
         source=scale.source,
@@ -73,9 +73,8 @@ def _trials(sums: Floats, whole: Matured) -> float:
     return trials(size, bad_size if bads else Size(0, 0, 0, 1, None), risky_weight)
 
 
-def _grade(
-    label: str, loans: float, bads: float, expected: float, size: float, correlation: float
-) -> Grade:
+def _grade(label: str, sums: Floats, size: float, correlation: float) -> Grade:
+    loans, bads, expected = sums[:3].tolist()
     pd, rate = min(expected / loans, 1.0), min(bads / loans, 1.0)
     counts = rate * size, size, pd
     return Grade(

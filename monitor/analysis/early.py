@@ -6,7 +6,7 @@ from functools import partial
 from monitor import months
 from monitor.analysis.ageing import Ageing, months_on_book, short_outcome
 from monitor.analysis.launch import Launch
-from monitor.analysis.lights import Finding, as_one, untested
+from monitor.analysis.lights import Finding, untested
 from monitor.analysis.loans import Loans
 from monitor.analysis.matured import most_unknown
 from monitor.analysis.outlook import outlook
@@ -35,7 +35,7 @@ def early_warning(
     expected = outlook(launch, loans) if outcome.window_months else None
     if not (curves or outcomes or expected):
         return None, findings
-    return EarlyWarning(vintages=curves, outcomes=outcomes, outlook=expected), as_one(findings)
+    return EarlyWarning(vintages=curves, outcomes=outcomes, outlook=expected), findings
 
 
 def observed_ages(counted: Ageing) -> dict[int, int]:

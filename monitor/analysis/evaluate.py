@@ -75,7 +75,7 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
             )
         else:
             findings += performance.not_matured(spec, month, parts)
-    checks += lights.judge(findings + kit.performance_findings, lights.PERFORMANCE_ALPHA)
+    checks += lights.judge_performance(findings + kit.performance_findings, kit.early_findings)
 
     card = None
     if "scorecard" in parts:

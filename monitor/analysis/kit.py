@@ -62,7 +62,11 @@ class Kit:
 
     @property
     def performance_findings(self) -> list[Finding | Check]:
-        return self._early[1] + self._segments.performance
+        return self._segments.performance
+
+    @property
+    def early_findings(self) -> list[Finding | Check]:
+        return self._early[1]
 
     @property
     def notes(self) -> list[str]:

@@ -10,6 +10,8 @@ from monitor.spec.thresholds import Limits
 # On a book that does not change, at most 5% of runs may alarm. Ridges spend the other 2%.
 STABILITY_ALPHA = 0.015
 PERFORMANCE_ALPHA = 0.015
+# KS and Gini mostly err in the same runs, so their family leaves at least this much unspent.
+EARLY_ALPHA = 0.002
 GREEN_ALPHA = 0.10  # one-sided, against the red line
 MIN_TO_TEST = 10  # loans, or bads and goods: under this no large-sample test can be trusted
 MAX_POOL_MONTHS = 60
@@ -92,6 +94,15 @@ def judge(family: Sequence[Finding | Check], alpha: float) -> list[Check]:
         else item
         for index, item in enumerate(family)
     ]
+
+
+def judge_performance(
+    matured: Sequence[Finding | Check], early: Sequence[Finding | Check]
+) -> list[Check]:
+    """Early warnings live on what the matured checks leave, so that they move no other light."""
+    if {"ks_drop", "gini_drop"} <= {matured[index].name for index in _tested(matured)}:
+        return judge(matured, PERFORMANCE_ALPHA) + judge(early, EARLY_ALPHA)
+    return judge([*matured, *as_one(early)], PERFORMANCE_ALPHA)
 
 
 def _light(finding: Finding, significant: bool, alpha: float) -> Check:

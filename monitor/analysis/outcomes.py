@@ -145,7 +145,7 @@ class _Seen:
         return np.maximum.reduceat(np.where(clear, as_of, NO_DAY), starts)
 
     def early_label(self, number: int, at: NDArray[np.intp], closes: np.ndarray) -> np.ndarray:
-        """From the sightings up to the first one after a short window closed, if it came in time."""
+        """From the sightings up to the first after a short window closed, if it came in time."""
         starts, meanings, as_of, late, order = self._each
         loan = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(as_of)))
         dated = (as_of != NO_DAY) & (meanings != NO_STATUS)

@@ -6,7 +6,7 @@ To add one, write `templates/report/sections/NAME.html` and a headline, and list
 from dataclasses import dataclass
 
 from monitor.language import _
-from monitor.report import governance, headlines, scorecard
+from monitor.report import governance, headlines, kit, scorecard
 from monitor.result import Evaluation
 
 
@@ -28,6 +28,12 @@ def present(evaluation: Evaluation) -> list[Section]:
         ("ranking", _("Ranking"), headlines.ranking),
         ("rank_order", _("Rank order"), headlines.rank_order),
         ("calibration", _("Calibration"), headlines.calibration),
+        ("early", _("Before outcomes mature"), kit.early),
+        ("decisions", _("Decisions"), kit.decisions),
+        ("migration", _("Migration between grades"), kit.migration),
+        ("segments", _("Segments"), kit.segments),
+        ("groups", _("Groups"), kit.groups),
+        ("challenger", _("Challenger"), kit.challenger),
         ("terrains", _("Risk terrains"), headlines.terrains),
         ("model_terrains", _("Model terrains"), scorecard.terrain_headline),
         ("governance", _("Changes and findings"), governance.headline),
