@@ -1,21 +1,25 @@
-"""Adds and changes users, and checks their passwords."""
+"""Adds and changes users and tokens, and checks who someone is."""
 
 import re
+import secrets
 import unicodedata
 from dataclasses import replace
+from datetime import timedelta
 from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
 from monitor.errors import InputError
-from monitor.roles import Role
-from monitor.store import users, web_sessions
+from monitor.roles import Role, Scope
+from monitor.store import sign_in_attempts, tokens, users, web_sessions
 from monitor.store.database import Lock, Session
+from monitor.store.tokens import Token
 from monitor.store.users import User
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 1024
-HASHER = PasswordHasher()
+LONGEST_TOKEN_DAYS = 3650
+_HASHER = PasswordHasher()
 
 
 def add_user(session: Session, name: str, role: Role | str, password: str | None = None) -> User:
@@ -63,10 +67,61 @@ def authenticate(session: Session, name: str, password: str) -> User | None:
     user = users.find(session, name)
     hashed = users.password_hash(session, user) if user and user.active else None
     try:
-        HASHER.verify(hashed or _decoy(), _bytes(password))
+        _HASHER.verify(hashed or _decoy(), _bytes(password))
     except VerifyMismatchError:
         return None
     return user if hashed else None
+
+
+def identify(session: Session, name: str, identity: str) -> User | None:
+    """The user that a sign-on provider vouches for. A name counts only the first time.
+
+    Providers let people change their names, and hand old ones to someone else.
+    """
+    session.lock(Lock.CHAIN)
+    if known := next((user for user in users.every(session) if user.identity == identity), None):
+        return known if known.active else None
+    user = users.find(session, name) if name.isascii() else None
+    if user is None or not user.active or user.identity:
+        return None
+    said = f"Tied {user.name} to a single sign-on identity"
+    return users.record(replace(session, actor=user.name), replace(user, identity=identity), said)
+
+
+def forget_identity(session: Session, name: str) -> User:
+    user = replace(_hold(session, name), identity=None)
+    return _change(session, user, f"Untied {user.name} from their single sign-on identity")
+
+
+def sign_in_link(session: Session, name: str) -> str:
+    """A path that signs a user in once. It is logged, since its maker could use it too."""
+    user = _hold(session, name)
+    if not user.active:
+        raise InputError(f"{user.name} is disabled.")
+    users.record(session, user, f"Made a one-time sign-in link for {user.name}")
+    return f"/sign-in/link?secret={web_sessions.start(session, user.name, 'link')}"
+
+
+def add_token(session: Session, name: str, scope: Scope, days: int) -> str:
+    """Returns the secret, which is not kept."""
+    name = checked_name(name)
+    if not 1 <= days <= LONGEST_TOKEN_DAYS:
+        raise InputError(f"A token lasts 1 to {LONGEST_TOKEN_DAYS:,} days.")
+    session.lock(Lock.CHAIN)
+    if any(token.name == name for token in tokens.standing(session)):
+        raise InputError(f"There is already a token named {name}. Revoke it, or use another name.")
+    secret, expires = f"scm_{secrets.token_urlsafe(32)}", session.now + timedelta(days)
+    token = Token(name, scope, users.sha256(secret), expires, True, session.now, session.actor)
+    tokens.record(session, token, f"Added the {scope} token {name}, until {expires:%Y-%m-%d}")
+    return secret
+
+
+def revoke_token(session: Session, name: str) -> None:
+    session.lock(Lock.CHAIN)
+    token = next((each for each in tokens.standing(session) if each.name == name.lower()), None)
+    if token is None:
+        raise InputError(f"No active token is named {name!r}. See them with: monitor token list")
+    tokens.record(session, replace(token, active=False), f"Revoked the token {token.name}")
 
 
 def checked_name(name: str) -> str:
@@ -85,6 +140,7 @@ def _hold(session: Session, name: str) -> User:
 
 def _change(session: Session, user: User, description: str) -> User:
     web_sessions.end_all(session, user.name)
+    sign_in_attempts.forget(session, user.name)
     return users.record(session, user, description)
 
 
@@ -95,7 +151,7 @@ def _hash(name: str, password: str) -> str:
         )
     if password.lower() == name.lower():
         raise InputError("A password cannot be the user's name.")
-    return HASHER.hash(_bytes(password))
+    return _HASHER.hash(_bytes(password))
 
 
 def _bytes(password: str) -> bytes:
@@ -105,4 +161,4 @@ def _bytes(password: str) -> bytes:
 
 @cache
 def _decoy() -> str:
-    return HASHER.hash(b"")
+    return _HASHER.hash(b"")

@@ -1,0 +1,62 @@
+"""The front page: every model by month."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from monitor import months
+from monitor.roles import Role
+from monitor.web.gate import allow
+from monitor.web.standings import Row
+from monitor.web.visit import Visiting
+
+router = APIRouter()
+MONTHS_SHOWN = 12
+
+Only = Literal["live", "behind", "breached", "unanswered", "overdue", "waiting"]
+_GROUPS: dict[Only, tuple[str, Callable[[Row], object]]] = {
+    "live": ("Live models", lambda row: row.is_live),
+    "behind": ("With a gap or a failing job", lambda row: row.is_behind),
+    "breached": ("With an open breach", lambda row: row.open_breaches),
+    "unanswered": ("With a breach unanswered", lambda row: row.unacknowledged),
+    "overdue": ("With a finding overdue", lambda row: row.overdue_findings),
+    "waiting": ("Waiting for approval", lambda row: row.proposals or row.awaiting_approval),
+}
+
+
+@router.get("/")
+@allow(Role.auditor)
+def inventory(visit: Visiting, to: str = "", find: str = "", only: Only | None = None) -> Response:
+    rows = visit.standings()
+    known = {month for row in rows for month in row.cells}
+    last = months.parse(to) if to else max(known, default="")
+    calendar = months.between(months.shift(last, 1 - MONTHS_SHOWN), last) if known else []
+    wanted = [row for row in rows if _mentions(row, find) and (not only or _GROUPS[only][1](row))]
+    return visit.page(
+        "inventory",
+        rows=sorted(wanted, key=lambda row: not row.is_live),
+        groups=[
+            (key, title, sum(bool(holds(row)) for row in rows))
+            for key, (title, holds) in _GROUPS.items()
+        ],
+        total=len(rows),
+        calendar=calendar,
+        earlier=months.shift(last, -MONTHS_SHOWN) if known and min(known) < calendar[0] else None,
+        later=months.shift(last, MONTHS_SHOWN) if known and max(known) > last else None,
+        to=to,
+        find=find,
+        only=only,
+    )
+
+
+@router.get("/api")
+@allow(Role.auditor)
+def about_the_api(visit: Visiting) -> Response:
+    return visit.page("api", paths=visit.request.app.openapi()["paths"])
+
+
+def _mentions(row: Row, words: str) -> bool:
+    spec = row.model.spec
+    text = " ".join(filter(None, (spec.name, spec.title, spec.owner, spec.tier))).casefold()
+    return all(word in text for word in words.casefold().split())
