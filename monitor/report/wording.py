@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from monitor import months
 from monitor.language import _, ngettext
-from monitor.report.formats import expected, listing, number, percent, shorten
+from monitor.report.formats import expected, listing, number, percent, shorten, width
 from monitor.result import Evaluation
 from monitor.result.checks import Area, Breach, Check, Light
 from monitor.result.stability import Bin, Drift
@@ -17,6 +17,7 @@ from monitor.result.stability import Bin, Drift
 BREACHED = ("red", "amber")
 _WORST_FIRST = (*BREACHED, "insufficient", "green", "not_due")
 _NAME_ROOM = 28
+_REGION_ROOM = 56
 
 
 def light_word(light: Light) -> str:
@@ -65,7 +66,7 @@ def check_name(name: str) -> str:
 
 def check_title(check: Check | Breach) -> str:
     if check.subject is None:
-        return check_name(check.name)
+        return _("New ridges") if check.name == "ridge" else check_name(check.name)
     subject = shorten(check.subject, _NAME_ROOM)
     if check.name == "vintage":
         return _("Vintages at months {ages}").format(ages=subject)
@@ -81,12 +82,14 @@ def value_text(name: str, value: float | None) -> str:
     if name in ("ks_drop", "gini_drop", "segment_gini_drop", "outcome_coverage", "score_mismatch"):
         return percent(value)
     ratios = ("calibration", "segment_calibration", "vintage", "early_outcome", "volume")
-    if name in ratios and value is not None:
+    if name in (*ratios, "ridge") and value is not None:
         return number(value, 2) + "×"
     return number(value, 3)
 
 
 def check_value(check: Check) -> str:
+    if check.name == "ridge" and check.subject is None:
+        return number(check.value)  # a count, where each ridge's own check has a ratio
     return value_text(check.name, check.value)
 
 
@@ -154,7 +157,22 @@ def verdict(evaluation: Evaluation) -> str:
 def _findings(evaluation: Evaluation) -> list[str]:
     breached = worst_first(check for check in evaluation.checks if check.status in BREACHED)
     features = [check.subject or "" for check in breached if check.name == "feature_psi"]
-    return list(dict.fromkeys(_finding(check, features) for check in breached))
+    findings = (
+        _ridge_finding(evaluation) if check.name == "ridge" else _finding(check, features)
+        for check in breached
+    )
+    return list(dict.fromkeys(findings))
+
+
+def _ridge_finding(evaluation: Evaluation) -> str:
+    alarms = [ridge for ridge in evaluation.ridges if ridge.state in ("new", "confirmed")]
+    if len(alarms) == 1 and width(alarms[0].words) <= _REGION_ROOM:
+        return _("the model misses risk where {region}").format(region=alarms[0].words)
+    return ngettext(
+        "the model misses risk in {count} region",
+        "the model misses risk in {count} regions",
+        len(alarms),
+    ).format(count=len(alarms))
 
 
 def _finding(check: Check, features: list[str]) -> str:
