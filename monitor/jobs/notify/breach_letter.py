@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from monitor.jobs.notify.letter import Item, Letter, Section, title
 from monitor.language import _, ngettext
-from monitor.report import wording
+from monitor.report import ridges, wording
 from monitor.report.formats import brief, listing, percent
 from monitor.result import Evaluation
 from monitor.result.checks import Breach, Check, Light
@@ -141,6 +141,7 @@ def _item(evaluation: Evaluation, told: Told, check: Check | None, moved: str) -
         lines = [
             f"{check.why} {_excess(check)}".strip(),
             "" if moved == check.why or check.name == "calibration" else moved,
+            " ".join(ridges.stakes(evaluation, check.subject)) if check.name == "ridge" else "",
             _("Based on {loans}.").format(loans=loans) if check.name != "volume" else "",
         ]
         if told.since < evaluation.month:
