@@ -1,5 +1,6 @@
 """The words for ridges and other regions. Call these inside `speaking(language)`."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from monitor import months
@@ -31,16 +32,22 @@ def pressing(evaluation: Evaluation) -> list[Ridge]:
     return alarms(evaluation) + [r for r in evaluation.ridges if r.state == "standing"]
 
 
-def tally(evaluation: Evaluation) -> str:
-    """Such as `1 confirmed and 2 standing`."""
-    forms = {
-        "confirmed": _("{count} confirmed"),
-        "new": _("{count} new"),
-        "standing": _("{count} standing"),
-        "faded": _("{count} faded"),
+def tally(evaluation: Evaluation) -> tuple[str, str, str]:
+    """The gravest state, how many ridges are in it, and the others: `new`, `1`, `2 standing`."""
+    words = {
+        "confirmed": _("confirmed"),
+        "new": _("new"),
+        "standing": _("standing"),
+        "faded": _("faded"),
     }
-    states = [str(ridge.state) for ridge in evaluation.ridges]
-    return listing([form.format(count=states.count(s)) for s, form in forms.items() if s in states])
+    states = Counter(str(ridge.state) for ridge in evaluation.ridges)
+    first = "confirmed" if states["confirmed"] else "new"
+    others = [
+        _("{count} {state}").format(count=states[state], state=word)
+        for state, word in words.items()
+        if state != first and states[state]
+    ]
+    return words[first], str(states[first]), listing(others)
 
 
 def money(amount: float | None) -> str:
@@ -92,8 +99,8 @@ def lending(evaluation: Evaluation, card: Card) -> str:
     if not card.lending.loans:
         return _("No loan scored in {month} lies here.").format(month=evaluation.month)
     return ngettext(
-        "{count} loan scored in {month} lies here too: {share} of the month’s.",
-        "{count} loans scored in {month} lie here too: {share} of the month’s.",
+        "In {month}, {count} loan was scored here: {share} of the month’s.",
+        "In {month}, {count} loans were scored here: {share} of the month’s.",
         round(card.lending.loans),
     ).format(
         count=number(card.lending.loans), month=evaluation.month, share=percent(card.lending.share)
@@ -169,10 +176,14 @@ def _advice(ridge: Ridge) -> str:
         return _("Send these applications for review, or reprice them, until the model is mended.")
     if ridge.state == "new":
         return _("Read some of its bad loans for a common cause, and consider the review rule.")
-    interval = ridge.bad_rate_interval
-    if not interval or interval[0] * ridge.loans <= ridge.expected_at_level:
-        return _(
-            "These loans alone do not prove the gap. Keep watching, and test the region when the "
-            "model is next rebuilt."
-        )
+    if ridge.since and not _shows_gap(ridge.launch):
+        return _("The baseline does not bear this out. Wait for later cohorts before acting.")
+    if not _shows_gap(ridge):
+        return _("The gap is not clear in these loans. Test it when the model is next rebuilt.")
     return _("Allow for it in price or limits, and give it points when the model is next rebuilt.")
+
+
+def _shows_gap(figures: Figures | None) -> bool:
+    if figures is None or figures.bad_rate_interval is None:
+        return False
+    return figures.bad_rate_interval[0] * figures.loans > figures.expected_at_level

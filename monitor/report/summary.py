@@ -61,8 +61,11 @@ def _row(evaluation: Evaluation, area: Area) -> AreaRow:
         aside = _at_launch("calibration", now.baseline.calibration)
         figures = ("calibration", _("expected bads"), ratio, aside)
     elif area == "ridges" and (evaluation.ridges or light == "green"):
-        count = str(len(ridges.alarms(evaluation)))
-        figures = ("", _("new or confirmed"), count, ridges.tally(evaluation))
+        figures = ("", *ridges.tally(evaluation))
+    elif area in ("early", "segments"):
+        lights = [check.status for check in evaluation.checks if check.area == area]
+        figures = ("", _("in breach"), str(sum(status in wording.BREACHED for status in lights)))
+        loans = _("Loans that have not yet matured") if area == "early" else _("Each segment’s own")
     return AreaRow(area, light, loans if light or figures else "", *figures)
 
 

@@ -13,7 +13,7 @@ from monitor.result.terrain import Cell, Terrain
 from tests.unit.report import examples
 
 REDS, BLUES = set(shading.SAFER_TO_RISKIER[4:]), set(shading.SAFER_TO_RISKIER[:3])
-STRIPS = [{"kind": "value", "label": "0"}, {"kind": "missing", "label": "missing"}]
+STRIPS = [{"kind": "value", "label": "0", "low": 0}, {"kind": "missing", "label": "missing"}]
 
 
 def paths(uri):
