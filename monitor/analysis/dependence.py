@@ -26,10 +26,10 @@ def of_table(spec: Spec, x: str, y: str, loans: Loans) -> ModelTerrain | None:
     axes = others.pop(x), others.pop(y)
     base = spec.points_table.card.base if spec.points_table else 0.0
 
-    def count(batch: Batch) -> tuple[Distribution, Floats, Floats]:
+    def count(batch: Batch) -> tuple[Distribution, np.ndarray, np.ndarray]:
         rest = sum((f.points[f.codes(batch)] for f in others.values()), np.full(len(batch), base))
         across, up = (np.bincount(f.codes(batch), batch.weight, len(f.bins)) for f in axes)
-        return Distribution.of(rest.round(9), batch.weight), across * 1.0, up * 1.0
+        return Distribution.of(rest.round(9), batch.weight), across, up
 
     rests, *by_bin = zip(*loans.map(count), strict=True)
     rest = Distribution.merge(rests)

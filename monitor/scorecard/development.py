@@ -110,7 +110,9 @@ def _read(spec: Spec, source: intake.Source, as_of: date | None) -> tuple[str, B
     """All the loans, each with a score of zero, and all that was seen of them."""
     # Any score in the file is another model's, so it is not read.
     columns = spec.columns.model_copy(update={"pd": None, "score": scorecard.UNNAMED_SCORE})
-    unscored = Spec.model_validate({**dict(spec), "columns": columns})
+    unscored = Spec.model_validate(
+        {key: getattr(spec, key) for key in spec.model_fields_set} | {"columns": columns}
+    )
     delivery = intake.read_loans(
         unscored, source, as_of=as_of, today=clock.today(spec), baseline=True
     )

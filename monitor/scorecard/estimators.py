@@ -110,7 +110,7 @@ def _sample(loans: Loans) -> pa.RecordBatch:
 
 
 def _as_given(texts: Any, dtype: Any) -> Any:
-    """Categories are kept as text, and the model must get them in the type that it was fitted on."""
+    """Categories are kept as text, and the model must get them in the type it was fitted on."""
     import pandas as pd
 
     numbers = pd.to_numeric(texts, errors="coerce")

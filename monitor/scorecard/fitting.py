@@ -74,8 +74,8 @@ def _bin(loans: Batch, name: str, most_bins: int) -> _Binned:
     # Each bin's points are its number for now, so that loans are placed as they will be scored.
     rows = [Row(name, *each, index) for index, each in enumerate([*bins, ("missing", "")])]
     places = points.total(card(rows), loans).astype(np.intp)
-    goods, bads = (
-        np.bincount(places, loans.weighted(s), len(rows)) for s in (loans.good, loans.bad)
+    goods, bads = np.array(
+        [np.bincount(places, loans.weighted(s), len(rows)) for s in (loans.good, loans.bad)]
     )
     woes = np.where(goods + bads >= least, woe.weights_of_evidence(goods, bads, one_loan / 2), 0.0)
     return _Binned(rows, woes, woes[places], woe.information_value(goods, bads, one_loan / 2))

@@ -78,7 +78,7 @@ def _scorecardpy(name: str, bins: Bins, origin: str) -> Iterator[tuple[int, Row]
 def _optbinning(
     features: dict[str, Bins], origin: str, special: Codes, base: float | None
 ) -> Imported:
-    unused, notes = dict(special), []
+    unused, notes = dict(special), list[str]()
     rows = [
         row
         for name, bins in features.items()

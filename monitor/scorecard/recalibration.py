@@ -54,7 +54,9 @@ def propose(spec: Spec, loans: Loans, cohorts: Sequence[str]) -> Proposal:
     risk, index = np.unique(to_risk(sample.score), return_inverse=True)
 
     def outcomes(weights: Floats) -> Outcomes:
-        counts, bads = (np.bincount(index, w, len(risk)) for w in (weights, weights * sample.bad))
+        counts, bads = np.array(
+            [np.bincount(index, w, len(risk)) for w in (weights, weights * sample.bad)]
+        )
         return Outcomes(risk[counts > 0], counts[counts > 0], bads[counts > 0])
 
     everything, has_odds = outcomes(sample.weight), spec.score_key == "pd" or bool(_line(spec))
@@ -142,7 +144,7 @@ def _losses(sample: _Sample, log_odds: Floats) -> Floats:
 
 
 def _simplest(sample: _Sample, held_out: dict[Method, Floats], independence: float) -> Method:
-    """`held_out` has the simplest first. Another takes its place only by beating it, loan by loan."""
+    """`held_out` has the simplest first. Another replaces it only by beating it, loan by loan."""
     shares, (chosen, *others) = sample.weight / sample.weight.sum(), held_out
     for method in others:
         gains = _losses(sample, held_out[chosen]) - _losses(sample, held_out[method])
@@ -170,7 +172,7 @@ def _table(
     if spec.score_key == "pd":
         steps = scores.quantiles(np.linspace(0, 1, TABLE_STEPS + 1))
     else:
-        steps = scale.round_steps(*ends.tolist(), TABLE_STEPS)
+        steps = scale.round_steps(ends[0], ends[1], TABLE_STEPS)
     if isinstance(curve, Steps):  # its corners, without which the table would be another curve
         risk = to_risk(ends)
         corners = ends[0] + (curve.risk - risk[0]) * np.ptp(ends) / (risk[1] - risk[0])

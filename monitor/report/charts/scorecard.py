@@ -67,7 +67,7 @@ def terrain(found: ModelTerrain, unit: Literal["pd", "points"], higher_is_safer:
 
 
 def _labels(cells: list[Cell]) -> list[tuple[float, str]]:
-    """Where each goes, in cells: a limit between two ranges, and a name in the middle of its own."""
+    """Places, in cells: a limit between two ranges, a name in the middle of its cell."""
     labels = []
     for index, cell in enumerate(cells):
         if cell.kind != "range" or cell.low is cell.high:
