@@ -1,7 +1,7 @@
 """The Python API: fit a baseline once, then evaluate any month against it, with no database."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
@@ -23,6 +23,7 @@ from monitor.result import Evaluation
 from monitor.result.checks import Status
 from monitor.result.record import Data, LeftOut, SampleKind
 from monitor.result.scorecard import ModelTerrain
+from monitor.result.strategy import Strategy
 from monitor.scorecard.estimators import Asker, Estimator
 from monitor.spec import Spec
 from monitor.spec.scorecard import fillable
@@ -48,6 +49,12 @@ class Result:
         from monitor.report import pdf
 
         return write_file(Path(path), pdf.render(self.evaluation))
+
+    def rules(self, form: str = "sql") -> str:
+        """The ridges and watched regions as review rules, in "sql", "pandas" or "json"."""
+        from monitor.export import rules
+
+        return rules.written(self.evaluation, form)
 
     def __repr__(self) -> str:
         return f"<Result of {self.evaluation.model} for {self.evaluation.month}: {self.status}>"
@@ -106,7 +113,80 @@ class Baseline:
         which the statuses were seen. `only` names the parts to compute. `model` is any object
         with `predict_proba`, from which to draw the model terrains.
         """
-        spec, parts, today = self.launch.spec, _parts(only), clock.today(self.launch.spec)
+        parts = _parts(only)
+        book = self._book(loans, month, outcomes, as_of, parts)
+        evaluation = evaluate(self.launch, book, parts)
+        if model is not None and "terrains" in parts:
+            found = (self._terrain(x, y, model, book.loans) for x, y in terrain.pairs(self.launch))
+            evaluation = evaluation.model_copy(update={"model_terrains": list(filter(None, found))})
+        return Result(evaluation)
+
+    def model_terrain(self, x: str, y: str, model: Estimator | None = None) -> ModelTerrain:
+        """Partial dependence over the launch loans: of `model`, or else of the points table."""
+        spec = self.launch.spec
+        known = [f.name for f in points.of_model(spec)] if model is None else spec.features.names
+        if not known:
+            raise InputError("Give a model that has predict_proba, or name a [scorecard] table.")
+        if x == y or x not in known or y not in known:
+            raise InputError(f"{x!r} and {y!r} must be two of the features {', '.join(known)}.")
+        if found := self._terrain(x, y, model, self.launch.loans):
+            return found
+        raise InputError(f"The baseline has no loans from which to draw {x!r} and {y!r}.")
+
+    def _terrain(
+        self, x: str, y: str, model: Estimator | None, loans: Loans
+    ) -> ModelTerrain | None:
+        with speaking(self.launch.spec.language):
+            if model is None:
+                return dependence.of_table(self.launch.spec, x, y, loans)
+            return Asker(model, self.launch, self.types).terrain(x, y, loans)
+
+    def terrain(
+        self,
+        loans: Table,
+        x: str,
+        y: str,
+        path: str | Path,
+        month: str | None = None,
+        *,
+        outcomes: Table | None = None,
+        as_of: date | str | None = None,
+    ) -> Path:
+        """Draw the maps of any two features as a PDF, with the cards of their ridges."""
+        from monitor.pair_files import write_terrain
+
+        return write_terrain(
+            self.launch, self._book(loans, month, outcomes, as_of), x, y, Path(path)
+        )
+
+    def strategy(
+        self,
+        loans: Table,
+        x: str,
+        y: str,
+        path: str | Path | None = None,
+        month: str | None = None,
+        *,
+        outcomes: Table | None = None,
+        as_of: date | str | None = None,
+        target: float | None = None,
+        tiers: Sequence[float] | None = None,
+    ) -> Strategy:
+        """Risk tiers, cut-offs for a `target` bad rate, and review zones. `path` is XLSX or CSV."""
+        from monitor.pair_files import write_strategy
+
+        book, paths = self._book(loans, month, outcomes, as_of), [Path(path)] if path else []
+        return write_strategy(self.launch, book, x, y, paths, target, tiers)
+
+    def _book(
+        self,
+        loans: Table,
+        month: str | None,
+        outcomes: Table | None,
+        as_of: date | str | None,
+        parts: Collection[str] = (),
+    ) -> Book:
+        spec, today = self.launch.spec, clock.today(self.launch.spec)
         month = None if month is None else months.parse(str(month))
         wanted = None if month is None else spec.months_used(month)
         deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
@@ -140,7 +220,7 @@ class Baseline:
             unmatched_outcomes=0 if outcomes is None else sightings.unmatched(keys),
         )
         recent = spec.recent(month) if {"early", "migration"}.intersection(parts) else []
-        book = Book(
+        return Book(
             month,
             LocalLoans(spec, Spool(_scored_in([month], held)), fields),
             cohorts,
@@ -148,31 +228,6 @@ class Baseline:
             data,
             recent=LocalLoans(spec, Spool(map(sightings.label, _scored_in(recent, held))), fields),
         )
-        evaluation = evaluate(self.launch, book, parts)
-        if model is not None and "terrains" in parts:
-            found = (self._terrain(x, y, model, book.loans) for x, y in terrain.pairs(self.launch))
-            evaluation = evaluation.model_copy(update={"model_terrains": list(filter(None, found))})
-        return Result(evaluation)
-
-    def model_terrain(self, x: str, y: str, model: Estimator | None = None) -> ModelTerrain:
-        """Partial dependence over the launch loans: of `model`, or else of the points table."""
-        spec = self.launch.spec
-        known = [f.name for f in points.of_model(spec)] if model is None else spec.features.names
-        if not known:
-            raise InputError("Give a model that has predict_proba, or name a [scorecard] table.")
-        if x == y or x not in known or y not in known:
-            raise InputError(f"{x!r} and {y!r} must be two of the features {', '.join(known)}.")
-        if found := self._terrain(x, y, model, self.launch.loans):
-            return found
-        raise InputError(f"The baseline has no loans from which to draw {x!r} and {y!r}.")
-
-    def _terrain(
-        self, x: str, y: str, model: Estimator | None, loans: Loans
-    ) -> ModelTerrain | None:
-        with speaking(self.launch.spec.language):
-            if model is None:
-                return dependence.of_table(self.launch.spec, x, y, loans)
-            return Asker(model, self.launch, self.types).terrain(x, y, loans)
 
     def __repr__(self) -> str:
         return f"<Baseline of {self.launch.spec.name}: {self.launch.size.rows:,} loans>"

@@ -74,12 +74,10 @@ def _refuse_bad_request(
     target: float | None,
     limits: Sequence[float] | None,
 ) -> None:
-    features = launch.spec.features
-    if pair[0] == pair[1] or not set(pair) <= set(features.names):
-        raise InputError(f"Choose two different features from: {', '.join(features.names)}.")
+    axes.refuse_bad_pair(launch, *pair)
     for name in pair:
-        if features.key(name) not in launch.loans.keys & loans.keys:
-            raise InputError(f"{name!r} was not recorded both at launch and for these loans.")
+        if launch.spec.features.key(name) not in loans.keys:
+            raise InputError(f"{name!r} was not recorded for these loans.")
     if target is not None and not 0 < target < 1:
         raise InputError("The target bad rate is a fraction between 0 and 1: write 0.05 for 5%.")
     if limits and (len(limits) > 25 or not all(a < b for a, b in pairwise([0, *limits, 1]))):

@@ -18,6 +18,7 @@ from monitor.cli import (
     model,
     operations,
     results,
+    ridges,
     run,
 )
 from monitor.errors import MonitorError
@@ -35,7 +36,7 @@ for command in (
     *(results.show, results.history, results.diff, results.report),
 ):
     app.command()(command)
-for group in (model, baseline, operations, access, governance):
+for group in (model, baseline, ridges, operations, access, governance):
     app.add_typer(group.app)
 
 

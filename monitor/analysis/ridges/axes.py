@@ -15,6 +15,7 @@ from monitor.analysis.counts import Distribution
 from monitor.analysis.launch import Launch
 from monitor.analysis.loans import Batch, Floats, Mask
 from monitor.analysis.ridges.regions import without_codes
+from monitor.errors import InputError
 from monitor.result.ridges import Condition
 
 Group = tuple[str, ...]  # one feature, or a pair
@@ -185,6 +186,15 @@ def _risk_by_bin(batch: Batch, bins: Bins, key: str) -> Floats:
 def features(launch: Launch) -> list[str]:
     listed = launch.spec.features
     return [name for name in listed.names if listed.key(name) in launch.loans.keys]
+
+
+def refuse_bad_pair(launch: Launch, x: str, y: str) -> None:
+    known = features(launch)
+    if x == y or x not in known or y not in known:
+        raise InputError(
+            f"{x!r} and {y!r} are no pair. Choose two different features that the baseline has: "
+            f"{', '.join(known)}."
+        )
 
 
 def strongest(launch: Launch) -> list[str]:
