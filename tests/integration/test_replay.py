@@ -29,3 +29,15 @@ def test_every_version_replays_exactly_after_every_kind_of_change(any_database):
     assert len(stored) == 12
     assert {lender.call(replay, run.month, run.version).outcome for run in stored} == {"same"}
     assert verify(any_database).faults == []
+
+
+def test_a_replay_shows_what_newer_code_or_other_rows_change(database, cli, monkeypatch):
+    lender = Lender(database, outcome=None)
+    lender.load(books.loans(300))
+    lender.run()
+    assert cli("replay", "loans", "--month", books.MONTH, "--json").json["outcome"] == "same"
+    monkeypatch.setattr("monitor.analysis.lights.overall", lambda *_, **__: "red")
+    (found,) = cli("replay", "loans", "--json", status=1).json["mismatches"]
+    assert (found["path"], found["replayed"]) == ("status", "red")
+    lender.sql("SET LOCAL session_replication_role = replica; DELETE FROM loans_1 WHERE row = 0")
+    assert "not those that the run used" in cli("replay", "loans", status=1).out
