@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from os import PathLike
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from monitor import categories, rows
 from monitor.ahead import ahead
 from monitor.errors import InputError
-from monitor.intake import hashing, layout, sources, texts
+from monitor.intake import hashing, layout, limits, sources, texts
 from monitor.intake.conversion import Conversion, Convert, Typed
 from monitor.intake.doubles import Doubles
 from monitor.intake.observations import check_decisions_and_flags, observe
@@ -129,8 +130,10 @@ class Delivery:
                 optional = field.column not in spec.features.names
             if self._choose(field.key, field.column, convert, not optional):
                 fields.append(field)
-        outcome, statuses = spec.outcome, texts.Categories(limited=False)
-        if outcome and self._choose("status", outcome.column, statuses, not self._loans):
+        outcome = spec.outcome
+        if outcome and self._choose(
+            "status", outcome.column, partial(texts.statuses, outcome), not self._loans
+        ):
             if outcome.as_of:
                 self._choose("as_of", outcome.as_of, conversion.dates(), False)
             if outcome.bad_date and outcome.window_months:
@@ -168,7 +171,7 @@ class Delivery:
         values, columns = batch.values, batch.columns
         if "date" in values:
             columns["date"].require(values["date"], "the date is blank. Fill it in.")
-        for key in values.keys() & {"date", "as_of"}:
+        for key in values.keys() & {"date", "as_of", "bad_date"}:
             columns[key].refuse(
                 mask(pc.greater(values[key], self._today)),
                 "{value} is in the future (today is {today}). Correct it, or check "
@@ -188,6 +191,13 @@ class Delivery:
             positive = mask(pc.greater(values["weight"], 0.0))
             columns["weight"].require(values["weight"], "the weight is blank. Fill it in.")
             columns["weight"].refuse(~positive, "the weight {value} must be above zero.")
+            least, most = limits.WEIGHTS
+            columns["weight"].refuse(
+                mask(pc.or_(pc.less(values["weight"], least), pc.greater(values["weight"], most))),
+                "the weight {value} is outside {least:g} to {most:g}. Correct or rescale it.",
+                least=least,
+                most=most,
+            )
         if self._spec.score_key in fillable(self._spec):
             self._scored += len(batch.lines)
         elif self._loans:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor import rows
+from monitor.intake import limits
 from monitor.intake.conventions import Convention, Doubt
 from monitor.intake.problems import Column, Mask, mask, quoted
 from monitor.intake.table import MIXED
@@ -69,10 +70,15 @@ class Numbers:
         else:
             column.refuse(mask(cells.is_valid()), _NOT_A_NUMBER)
             return pa.nulls(len(cells), pa.float64())
-        finite = pc.is_finite(numbers)
-        if finite.false_count:
+        sound = pc.less_equal(pc.abs(numbers), limits.LARGEST_NUMBER)
+        if sound.false_count:
             column.refuse(mask(pc.is_inf(numbers)), "{value} is infinite. Correct it, or blank it.")
-            numbers = pc.if_else(finite, numbers, None)
+            column.refuse(
+                mask(pc.greater(pc.abs(numbers), limits.LARGEST_NUMBER)),
+                "{value} is beyond the limit of {limit:g}. Correct it, or blank it.",
+                limit=limits.LARGEST_NUMBER,
+            )
+            numbers = pc.if_else(sound, numbers, None)
         return numbers
 
     def _from_text(self, column: Column, texts: pa.Array) -> pa.Array:

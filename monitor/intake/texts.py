@@ -6,8 +6,10 @@ import pyarrow.compute as pc
 
 from monitor import rows
 from monitor.intake import limits
+from monitor.intake.numbers import MISSING
 from monitor.intake.problems import Column, mask
 from monitor.intake.table import MIXED
+from monitor.spec.outcome import Outcome
 
 _ROUNDED = (
     "the id {value} has been through a number format that drops digits, as Excel's does. "
@@ -99,3 +101,14 @@ class Categories:
                 )
         blanks = distinct.filter(pc.equal(pc.utf8_trim_whitespace(distinct), ""))
         return pc.if_else(pc.is_in(texts, blanks), None, texts) if len(blanks) else texts
+
+
+def statuses(outcome: Outcome, column: Column) -> pa.Array:
+    """A 0/1 flag is a number, so `NULL` or `.` is a blank, unless the model file lists it."""
+    if outcome.is_flag and (pa.types.is_string(column.cells.type) or column.cells.type == MIXED):
+        texts = as_text(column.cells)
+        found = texts.unique().drop_null().to_pylist()
+        missing = [t for t in found if t.strip().lower() in MISSING and not outcome.meaning(t)]
+        if missing:
+            column.cells = pc.if_else(pc.is_in(texts, pa.array(missing)), None, texts)
+    return Categories(limited=False)(column)
