@@ -33,6 +33,9 @@ class Launch:
 
     def __post_init__(self) -> None:
         self.loans = points.scored(self.spec, self.loans)
+        if self.profiles and points.gave_scores(self.spec, self.loans):
+            # They follow the table, which may have been edited since their bins were frozen.
+            self.profiles = {k: p for k, p in self.profiles.items() if k != self.spec.score_key}
 
     def once(self, name: Hashable, count: Callable[[], T]) -> T:
         """Keep something that another part of the analysis counts on these loans."""

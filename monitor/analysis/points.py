@@ -142,6 +142,13 @@ def scored(spec: Spec, loans: Loans) -> Loans:
     return Scored(spec, loans) if fillable(spec) else loans
 
 
+def gave_scores(spec: Spec, loans: Loans) -> bool:
+    """Whether the table scored any of these filled loans."""
+    return bool(fillable(spec)) and any(
+        loans.map(lambda b: not b.table[DELIVERED].to_numpy().all())
+    )
+
+
 def on_own_bins(feature: Feature, frozen: Profile, launch: Loans) -> Profile:
     """Launch's profile of a feature, counted again in the table's bins."""
     bins = feature.bins

@@ -202,7 +202,9 @@ def recalibrate(
     _refuse_to_replace(force, *filter(None, [output]))
     with transaction() as session, console.progress("Recalibrating"):
         proposal = recalibration.propose(session, name, month, cohorts)
-    if output:
+    if output and not proposal.table:
+        console.say(f"No change is proposed, so {output} was not written.")
+    elif output:
         lines = [f"{step.score:.10g},{step.pd:.6g}\n" for step in proposal.table]
         header = "score,pd\n" if proposal.score_unit == "points" else "current_pd,pd\n"
         write_file(output, "".join([header, *lines]).encode())

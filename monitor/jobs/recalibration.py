@@ -29,7 +29,8 @@ def propose(
 
     finished = months.shift(months.of(clock.today(spec, session.now)), -1)
     last = spec.cohorts(min(month or finished, finished))[-1]
-    due = [cohort for cohort in ledger.months if cohort <= last and reader.has_loans(cohort)]
+    kept = (cohort for cohort in ledger.months if cohort not in ledger.purged)
+    due = [cohort for cohort in kept if cohort <= last and reader.has_loans(cohort)]
     while due and not month and not recalibration.count(read(due[-1:])).is_covered(None):
         due.pop()
     if not due:

@@ -2,8 +2,9 @@
 
 from monitor.language import _, ngettext
 from monitor.report import wording
-from monitor.report.formats import listing, number
+from monitor.report.formats import listing, number, percent
 from monitor.result import Evaluation
+from monitor.result.scorecard import ModelTerrain
 
 NOTABLE_SHIFT = 0.05  # of the widest spread of points in a feature
 
@@ -40,4 +41,16 @@ def headline(evaluation: Evaluation) -> str | None:
 def terrain_headline(evaluation: Evaluation) -> str | None:
     if not evaluation.model_terrains:
         return None
-    return _("How the model itself responds to two features at a time")
+    found = max(evaluation.model_terrains, key=lambda terrain: _reach(terrain)[2])
+    low, high, _width = _reach(found)
+    names = {"x": wording.quoted(found.x), "y": wording.quoted(found.y)}
+    if found.pd:
+        text = _("{x} and {y} alone take the model’s PD from {low} to {high}")
+        return text.format(low=percent(low), high=percent(high), **names)
+    text = _("{x} and {y} alone take the model’s score from {low} to {high}")
+    return text.format(low=number(low), high=number(high), **names)
+
+
+def _reach(terrain: ModelTerrain) -> tuple[float, float, float]:
+    heights = [height or 0.0 for row in terrain.pd or terrain.points or [[0]] for height in row]
+    return min(heights), max(heights), max(heights) - min(heights)

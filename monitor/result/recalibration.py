@@ -37,7 +37,8 @@ class Proposal(Part):
     candidates: list[Candidate]
     chosen: Method  # the simplest that no other beats by more than chance
     score_unit: Literal["pd", "points"]
-    table: list[Step]  # by rising score; between steps, the log-odds are a straight line
+    # By rising score, with log-odds running straight between steps. Empty if nothing is to change.
+    table: list[Step]
     # New log-odds of bad = intercept + slope × the current ones. None with no current PD.
     intercept: float | None
     slope: float | None

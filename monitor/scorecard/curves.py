@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from monitor.analysis import pd_tests
 from monitor.analysis.counts import Distribution
 from monitor.analysis.loans import Floats
+from monitor.errors import InputError
 
 ISOTONIC_BANDS = 20
 
@@ -50,13 +52,15 @@ def shift(seen: Outcomes) -> Line:
 
 
 def sigmoid(seen: Outcomes) -> Line:
-    from sklearn.linear_model import LogisticRegression
-
-    weights = np.concatenate([seen.bads, (seen.loans - seen.bads).clip(0)])
-    used, bad = weights > 0, np.repeat([True, False], len(seen.risk))
-    regression = LogisticRegression(C=np.inf, tol=1e-8, max_iter=1000)
-    regression.fit(np.tile(seen.risk, 2)[used, None], bad[used], weights[used])
-    return Line(float(regression.intercept_[0]), float(regression.coef_[0, 0]))
+    sides = seen.loans - seen.bads, seen.bads
+    goods, bads = (Distribution(expit(seen.risk)[side > 0], side[side > 0]) for side in sides)
+    found = pd_tests.line(goods, bads, loans=1)  # the size only sets intervals, which are not used
+    if found is None:
+        raise InputError(
+            "The score does not rank these loans, or parts goods from bads with no overlap, so no "
+            "curve can be fitted. Check the score, or pool more months with --cohorts."
+        )
+    return Line(found.intercept, found.slope)
 
 
 def isotonic(seen: Outcomes, half_loan: float) -> Steps:

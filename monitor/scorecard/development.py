@@ -44,7 +44,7 @@ class Figures(Part):
     holdout: Side
     features: list[FittedFeature]
     unused_features: list[str]
-    left_out: int  # rows: indeterminate, unknown, or of an unfinished month
+    left_out: int  # rows: declined, indeterminate, unknown, or of an unfinished month
     unfinished_months: list[str]
 
 
@@ -80,10 +80,14 @@ def develop(
     """`spec` is from `model_file`. The latest `holdout` of the loans are not fitted on."""
     chosen = spec.scale if spec.scale and spec.scale.line else USUAL_SCALE
     assert chosen.line
-    name, loans, observations = _read(spec, source, as_of)
-    usable, unfinished = _usable(loans, name)
+    name, loans, observations = _read(spec, chosen, source, as_of)
+    finished, unfinished = _finished(loans, name)
+    usable = finished & loans.judged
     held, split = _held_out(loans, usable, holdout)
-    fitted_on, held_out = (Batch(spec, loans.table.filter(usable & s)) for s in (~held, held))
+    # The baseline keeps declined and indeterminate rows too, since every later month has them.
+    fitted_on, held_out = (
+        Batch(spec, loans.table.filter(s)) for s in (usable & ~held, finished & held)
+    )
     for side, what, least in ((fitted_on, "to fit on", MIN_OF_EACH), (held_out, "held out", 1)):
         goods, bads = int(side.good.sum()), int(side.bad.sum())
         if min(goods, bads) < least:
@@ -106,12 +110,15 @@ def develop(
     return Developed(table, _baseline(table, chosen.line, held_out, observations), figures)
 
 
-def _read(spec: Spec, source: intake.Source, as_of: date | None) -> tuple[str, Batch, pa.Table]:
+def _read(
+    spec: Spec, chosen: Scale, source: intake.Source, as_of: date | None
+) -> tuple[str, Batch, pa.Table]:
     """All the loans, each with a score of zero, and all that was seen of them."""
     # Any score in the file is another model's, so it is not read.
     columns = spec.columns.model_copy(update={"pd": None, "score": scorecard.UNNAMED_SCORE})
     unscored = Spec.model_validate(
-        {key: getattr(spec, key) for key in spec.model_fields_set} | {"columns": columns}
+        {key: getattr(spec, key) for key in spec.model_fields_set}
+        | {"columns": columns, "scale": chosen}
     )
     delivery = intake.read_loans(
         unscored, source, as_of=as_of, today=clock.today(spec), baseline=True
@@ -127,10 +134,12 @@ def _read(spec: Spec, source: intake.Source, as_of: date | None) -> tuple[str, B
     return delivery.name, Batch(spec, labelled), pa.Table.from_batches(observations)
 
 
-def _usable(loans: Batch, name: str) -> tuple[Mask, list[str]]:
+def _finished(loans: Batch, name: str) -> tuple[Mask, list[str]]:
     """Bads are known before goods, so a month with many unknown outcomes is left out whole."""
     found, month = np.unique(rows.months(loans.table["date"]), return_inverse=True)
-    unknown = np.bincount(month, loans.labelled(Label.UNKNOWN)) / np.bincount(month)
+    unknown = np.bincount(month, loans.labelled(Label.UNKNOWN)) / np.bincount(
+        month, loans.lent
+    ).clip(1)
     unfinished = unknown > MAX_UNKNOWN_SHARE
     if unfinished.all():
         raise InputError(
@@ -138,7 +147,7 @@ def _usable(loans: Batch, name: str) -> tuple[Mask, list[str]]:
             "ones are a biased part. Give statuses as seen after the window closed."
         )
     names = [months.of(day) for day in found[unfinished].tolist()]
-    return loans.judged & ~unfinished[month], names
+    return ~unfinished[month], names
 
 
 def _held_out(loans: Batch, usable: Mask, share: float) -> tuple[Mask, Literal["date", "id"]]:
@@ -178,7 +187,7 @@ def _baseline(
     dated = not loans.table["date"].null_count
     keys = ["id", "date"] if spec.recurring and dated else ["id"]
     seen = seen.select([*keys, "status", "as_of", "bad_date"])
-    joined = typed.join(seen, keys, join_type="inner").sort_by(
+    joined = typed.join(seen, keys, join_type="left outer").sort_by(
         [("date", "ascending"), ("id", "ascending")]
     )
     # Where a column has several roles, the last here is written: a number rather than its text.

@@ -61,7 +61,7 @@ def propose(spec: Spec, loans: Loans, cohorts: Sequence[str]) -> Proposal:
 
     everything, has_odds = outcomes(sample.weight), spec.score_key == "pd" or bool(_line(spec))
     line = curves.sigmoid(everything)
-    if line.slope <= 0 or len(risk) < 2:
+    if line.slope <= 0:
         raise InputError(
             f"The score of {spec.name} does not rank the loans of {months.span(cohorts)}, and no "
             "recalibration can mend that. Fit the model again."
@@ -84,8 +84,6 @@ def propose(spec: Spec, loans: Loans, cohorts: Sequence[str]) -> Proposal:
     curve = Line(0, 1) if chosen == "current" else methods[chosen](everything)
     line = curve if isinstance(curve, Line) else line
     band = everything.bands(10)[index]
-    # Where the PD comes in its own column, "current" need not be what the scale says.
-    keeps_own_pd = chosen == "current" and spec.score_key == "score" and spec.columns.pd
     return Proposal(
         model=spec.name,
         cohorts=list(cohorts),
@@ -94,7 +92,7 @@ def propose(spec: Spec, loans: Loans, cohorts: Sequence[str]) -> Proposal:
         candidates=[_candidate(method, sample, odds, band) for method, odds in held_out.items()],
         chosen=chosen,
         score_unit="points" if spec.score_key == "score" else "pd",
-        table=[] if keeps_own_pd else _table(spec, scores, to_risk, curve, has_odds),
+        table=[] if chosen == "current" else _table(spec, scores, to_risk, curve, has_odds),
         intercept=line.intercept if has_odds else None,
         slope=line.slope if has_odds else None,
         scale=None if chosen == "current" else _scale(spec, scores, lambda s: line(to_risk(s))),

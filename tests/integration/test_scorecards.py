@@ -34,6 +34,7 @@ def test_a_stored_model_keeps_its_table_and_an_edit_restates_the_month(database,
     update(lender, cards.model(tmp_path, cards.TABLE.replace(",500", ",510")))
     second = lender.run()
     assert second["version"] == 2
+    assert second["stability"]["score"]["psi"] == approx(first["stability"]["score"]["psi"])
     assert second["stability"]["score"]["mean"]["current"] == approx(cards.score(loans).mean() + 10)
 
 

@@ -92,6 +92,25 @@ def test_months_whose_windows_are_open_are_left_out_with_their_early_bads(tmp_pa
     assert "seen" in made.holdout.column_names
 
 
+def test_declined_applicants_are_not_fitted_on_but_are_in_the_baseline(tmp_path):
+    declined = HISTORY.fico < 660
+    loans = HISTORY.assign(bad=HISTORY.bad.mask(declined), said=np.where(declined, "no", "yes"))
+    made = develop(
+        tmp_path, loans, decisions={"column": "said", "booked": ["yes"], "declined": ["no"]}
+    )
+    assert made.figures.development.loans + made.figures.holdout.loans == (~declined).sum()
+    assert made.holdout.num_rows == 800
+
+
+def test_an_account_that_recurs_keeps_each_months_own_outcome(tmp_path):
+    loans = HISTORY.assign(id=HISTORY.index % 400)
+    held = develop(tmp_path, loans, kind="behaviour").holdout.to_pandas()
+    expected = loans[loans.date >= "2023-09"]
+    assert sorted(zip(held.dti, held.bad.astype(int), strict=True)) == sorted(
+        zip(expected.dti, expected.bad, strict=True)
+    )
+
+
 @pytest.mark.parametrize(
     ("loans", "changes", "message"),
     [

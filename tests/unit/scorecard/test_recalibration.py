@@ -44,7 +44,8 @@ def by_table(proposal, scores):
 def test_the_simplest_true_method_is_chosen_and_holds_on_later_loans(truth, method, changes):
     proposal, later = propose(loans(truth), **changes), loans(truth, seed=1)
     assert proposal.chosen == method
-    pds = by_table(proposal, later.score if changes else later.pd)
+    assert bool(proposal.table) == (method != "current")
+    pds = by_table(proposal, later.score if changes else later.pd) if proposal.table else later.pd
     assert later.bad.sum() / pds.sum() == approx(1, abs=0.05)
     assert np.abs(pds - expit(truth(logit(later.pd)))).mean() < 0.012
 
