@@ -43,7 +43,8 @@ def test_a_ridge_is_shown_mailed_and_exported_as_a_rule(loaded, database):
         model = models.get(session, "loans")
         evaluation = runs.evaluation(session, runs.get(session, model, None))
     told = Told(name="ridge", subject=rule["name"], news="opened", level="amber", since=books.MONTH)
-    [item] = breach_letter.monthly(model, evaluation, [told]).sections[0].items
+    letter = breach_letter.monthly(model, evaluation, [told])
+    [item] = (item for section in letter.sections for item in section.items)
     for expected in (
         rule["words"],
         "excess loss of up to",

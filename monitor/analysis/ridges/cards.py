@@ -11,6 +11,7 @@ from monitor.analysis import profile
 from monitor.analysis.launch import Launch
 from monitor.analysis.loans import Batch, Floats, Loans
 from monitor.analysis.ridges import neighbours, rules
+from monitor.analysis.ridges.outline import outline
 from monitor.analysis.ridges.regions import Region, inside, key_of, recorded
 from monitor.analysis.ridges.sample import Sample, exposures
 from monitor.language import _
@@ -105,9 +106,7 @@ class Desk:
         figures = self.now.tally(around, region).figures
         return {
             "control": Control(words=words, **dict(figures)) if figures.loans else None,
-            "outline": neighbours.outline(self.launch, self.now.loans, region)
-            if self.draws
-            else None,
+            "outline": outline(self.launch, self.now.loans, region) if self.draws else None,
         }
 
     def _rules(self, places: Sequence[Region]) -> dict[Region, Rule]:

@@ -1,4 +1,4 @@
-"""What a card shows around a region: its control group, its borrowers, and its terrain."""
+"""What a card shows around a region: its control group and its borrowers."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,17 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from monitor.analysis import terrain
 from monitor.analysis.bins import NumericBins
 from monitor.analysis.launch import Launch
-from monitor.analysis.loans import Batch, Floats, Loans
+from monitor.analysis.loans import Batch, Floats
 from monitor.analysis.ridges import axes, regions
 from monitor.analysis.ridges.axes import Axis
 from monitor.analysis.ridges.regions import Region
 from monitor.analysis.ridges.rules import words
 from monitor.analysis.ridges.sample import Sample
-from monitor.result.ridges import Condition, Outline, Trait
-from monitor.result.terrain import Cell
+from monitor.result.ridges import Condition, Trait
 
 CONTROL_REACH = 0.1  # of launch's loans, beyond each limit
 MAX_TRAITS = 3
@@ -99,69 +97,3 @@ def _trait(axis: Axis, within: Floats, elsewhere: Floats, size: float) -> Trait 
         share=here[best],
         share_elsewhere=there[best],
     )
-
-
-def outline(launch: Launch, cohorts: Loans, region: Region) -> Outline | None:
-    """A region of one feature is drawn against the strongest other."""
-    features = launch.spec.features
-    names = regions.features_of(region)
-    if len(names) == 1:
-        others = [n for n in axes.strongest(launch) if features.key(n) in cohorts.keys]
-        others.sort(key=lambda name: name not in features.numeric)
-        names += [name for name in others if name not in names][:1]
-    if len(names) != 2:
-        return None
-    drawn = terrain.terrain(launch, names[0], names[1], None, cohorts)
-    if drawn.cohorts is None:
-        return None
-    x_cells, y_cells = drawn.cohorts.x_cells, drawn.cohorts.y_cells
-    return Outline(
-        terrain=drawn,
-        x_spans=_spans(launch, region[0], x_cells),
-        y_spans=_spans(launch, region[1], y_cells) if region[1:] else [(0, len(y_cells))],
-    )
-
-
-def _spans(launch: Launch, condition: Condition, cells: list[Cell]) -> list[tuple[float, float]]:
-    profile = launch.profile(regions.key_of(condition))
-    bins = profile.axis
-    if isinstance(bins, NumericBins):
-        bins = bins.model_copy(update={"strips": (*bins.strips, 0.0)})  # zero may fill up later
-    labels = [cell.label for cell in bins.cells]
-    if isinstance(bins, NumericBins):
-        apart = np.array([*bins.strips, *bins.special, np.nan])
-        met = dict(zip(labels[-len(apart) :], regions.amounts_meet(condition, apart), strict=True))
-    else:
-        codes = set(bins.place([*condition.categories, *[""] * condition.missing]).tolist())
-        met = {label: np.bool_(code in codes) for code, label in enumerate(labels)}
-    spans: list[tuple[float, float]] = []
-    for index, cell in enumerate(cells):
-        if cell.kind == "range":
-            start, end = _part_of(cell, condition, axes.fine_axis(launch, condition.feature))
-        else:
-            start, end = 0.0, float(met[cell.label])
-        if start < end:
-            joins = spans and spans[-1][1] == index + start
-            spans.append((spans.pop()[0] if joins else index + start, index + end))
-    return spans
-
-
-def _part_of(cell: Cell, condition: Condition, axis: Axis) -> tuple[float, float]:
-    """Where a condition's range starts and ends in a cell, by launch's loans, from 0 to 1."""
-    assert isinstance(axis.bins, NumericBins)
-    if not condition.has_range or not axis.shares:
-        return 0.0, float(condition.has_range)
-    ends = [
-        -math.inf if cell.low is None else cell.low,
-        math.inf if cell.high is None else cell.high,
-    ]
-    low, high = np.clip(regions.bounds(condition), ends[0], ends[1])
-    tied = [
-        share for e, share in zip(axis.bins.edges, axis.shares, strict=True) if e in axis.fences
-    ]
-    # A tied minimum has a strip of its own, so it is no part of the first range.
-    floor = tied[0] if tied and tied[0] == axis.shares[0] else 0.0
-    first, last, start, end = np.interp([*ends, low, high], axis.bins.edges, axis.shares, floor, 1)
-    if last <= first:
-        return 0.0, float(low < high)
-    return round((start - first) / (last - first), 3), round((end - first) / (last - first), 3)

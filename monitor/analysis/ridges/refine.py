@@ -19,6 +19,7 @@ from monitor.analysis.ridges.scan import Rectangle
 LIMIT_COST = 2.5
 DIGIT_COST = 0.4
 CATEGORY_COST = 1.0
+STEADYING_BADS = 5
 ROUNDS = 4
 
 
@@ -54,10 +55,14 @@ def _best_steps(line: Floats, axis: Axis, sign: int, independence: float) -> Mas
     """The best choice along one feature, with the other held. All steps mean no condition."""
     trials = Trials.of(line, independence)
     used = np.flatnonzero(rows_of(line) > 0.5)
-    ranked = used[np.argsort(-sign * (trials.rate / trials.pd)[used], kind="stable")]
     if isinstance(axis.bins, NumericBins):
+        ranked = used[np.argsort(-sign * (trials.rate / trials.pd)[used], kind="stable")]
         choices, costs = _ranges(axis, axis.bins, ranked[ranked >= axis.ordered])
     else:
+        # A rare category tops the order by luck, and would then be in every choice.
+        due = trials.size * trials.pd
+        steadied = (trials.size * trials.rate + STEADYING_BADS) / (due + STEADYING_BADS)
+        ranked = used[np.argsort(-sign * steadied[used], kind="stable")]
         choices = np.zeros((len(ranked), len(axis)), bool)
         choices[:, ranked] = np.tri(len(ranked), dtype=bool)
         named = np.arange(1, len(ranked) + 1)

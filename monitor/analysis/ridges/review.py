@@ -221,7 +221,7 @@ def _cards(
             Subject(r.name, r.conditions, verdicts.reason(r.state, has_launch), r.last)
             for r in followed
         ),
-        *(Subject(name_of(r), r, verdicts.reason("standing", has_launch)) for r in standing),
+        *(Subject(name_of(r), r, verdicts.from_launch()) for r in standing),
         *_watched(spec, followed),
     ]
     histories = [{"state": r.state, "since": r.since, "restated": r.restated} for r in followed]
@@ -233,6 +233,8 @@ def _cards(
     ]
     why = _("Loans here go bad less often than the model says, so there may be room to lend.")
     chances = replace(desk, draws=False).cards([Subject(name_of(r), r, why) for r in harsh])
+    # Where all odds have risen, a region may beat the book and still be worse than the model says.
+    chances = [card for card in chances if card.excess_bads < 0]
     return sorted(ridges, key=_cost, reverse=True), sorted(chances, key=_cost), cards[len(ridges) :]
 
 

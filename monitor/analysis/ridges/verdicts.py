@@ -8,6 +8,7 @@ from monitor.result.ridges import Ridge, State
 from monitor.spec import Spec
 
 MIN_LOANS_FOR_GREEN = 100
+LOWER_LEVEL = 0.9  # under this, a ridge may have no more bads than the model itself expected
 
 
 def reason(state: State, has_launch: bool) -> str:
@@ -23,10 +24,15 @@ def reason(state: State, has_launch: bool) -> str:
         ),
         "confirmed": _("Cohorts that played no part in finding this ridge show it too."),
         "standing": _(
-            "The model is wrong here, but there is no proof that it is worse than at launch."
+            "Loans here went bad more often than the model says, with no proof that this is worse "
+            "than at launch. A search overstates what it finds."
         ),
         "faded": _("Later cohorts rule out even half of this ridge's excess."),
     }[state]
+
+
+def from_launch() -> str:
+    return _("The model was already wrong here at launch, with no proof that it has got worse.")
 
 
 def check_of(ridge: Ridge) -> Check:
@@ -42,6 +48,10 @@ def check_of(ridge: Ridge) -> Check:
         region=ridge.words, bads=ridge.bads, expected=ridge.expected_bads
     )
     status = lights[ridge.state]
+    if status != "green" and ridge.expected_at_level < ridge.expected_bads * LOWER_LEVEL:
+        why = _("{fact} At the whole book's lower level, only {bads:,.1f} were due.").format(
+            fact=why, bads=ridge.expected_at_level
+        )
     if ridge.measured_on != "cohorts":
         status = "insufficient" if status == "green" else status
         why = _("{fact} This month's cohorts cannot test it again.").format(fact=why)
@@ -66,7 +76,7 @@ def nothing_new(sample: Sample) -> Check:
 
 def scope(features: int, pairs: int) -> str:
     if pairs == features * (features - 1) // 2:
-        form = _("Every feature and every pair was searched: {features:,} and {pairs:,}.")
+        form = _("Every feature ({features:,}) and every pair ({pairs:,}) was searched.")
     else:
         form = _(
             "All {features:,} features were searched, and {pairs:,} pairs: those of the features "

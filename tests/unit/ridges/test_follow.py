@@ -147,3 +147,28 @@ def test_a_watched_region_needs_no_outcomes():
 def test_a_region_that_makes_no_sense_is_refused(where, message):
     with pytest.raises(InputError, match=message):
         watching(f'[[ridges.watch]]\nname = "a"\nwhere = [{where}]')
+
+
+def test_a_region_that_is_worse_than_the_model_says_is_no_chance_to_lend():
+    def spared(loans):
+        return 1 - 0.8 * corner(loans)
+
+    loans = plant(books.loans(60_000), spared, odds=3)
+    assert fit().evaluate(loans).evaluation.ridge_search.harsh == []
+    safer = plant(books.loans(60_000), odds=0.4)
+    [harsh] = fit().evaluate(safer).evaluation.ridge_search.harsh
+    assert harsh.bads < harsh.expected_bads
+
+
+def test_several_categories_are_drawn_as_one_row_that_holds_the_ridge():
+    def with_shops(loans):
+        return loans.assign(term=[f"shop {number % 12}" for number in range(len(loans))])
+
+    def where(loans):
+        return loans.term.isin(["shop 1", "shop 5", "shop 7"])
+
+    loans = plant(with_shops(books.loans(6000)), where, odds=3)
+    [ridge] = fit(with_shops(books.launch(20_000))).evaluate(loans).evaluation.ridges
+    surface, [(start, end)] = ridge.outline.terrain.cohorts, ridge.outline.x_spans
+    assert (surface.x_cells[int(start)].label, end - start) == ("the 3 named", 1)
+    assert sum(row[int(start)] for row in surface.now_loans) == ridge.loans == where(loans).sum()
