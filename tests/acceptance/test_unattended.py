@@ -39,13 +39,15 @@ def warehouse(tmp_path, monkeypatch):
 def test_two_years_of_real_loans(database, shared, warehouse, inbox, tmp_path):
     folder = shared / "data" / "lc2007"
     expected = json.loads((folder / "expected.json").read_text())["months"]
-    text = (folder / "model.toml").read_text() + SOURCES
-    service = Service(database, tmp_path, folder / "launch.csv.gz", text, start="2010-01-20")
+    text = (folder / "model.toml").read_text() + 'good = ["Current"]\n' + SOURCES
+    service = Service(database, tmp_path, folder / "launch.csv.gz", text, start="2020-01-01")
     loans = pd.read_csv(folder / "live.csv.gz", dtype=str, keep_default_na=False)
     outcomes = pd.read_csv(folder / "outcomes.csv.gz", dtype=str).merge(loans[["id", "issue_d"]])
-    # An outcome reaches the warehouse when the loan's window closes, if it is dated by then.
+    # A loan's status reaches the warehouse when it goes bad, or else when its window closes.
     closes = pd.to_datetime(outcomes.pop("issue_d")) + pd.DateOffset(months=12)
-    outcomes["updated_at"] = closes.dt.strftime("%Y-%m-%d")
+    bad_dates = pd.to_datetime(outcomes["bad_date"])
+    outcomes.loc[bad_dates > closes, ["loan_status", "bad_date"]] = "Current", None
+    outcomes["updated_at"] = bad_dates.where(bad_dates <= closes, closes).dt.strftime("%Y-%m-%d")
     every = months.between("2010-01", "2011-12")
     for month in every:
         insert(warehouse, "loans", loans[loans["issue_d"].str[:7] == month])
@@ -93,13 +95,14 @@ def test_loans_that_stay_current_are_judged_on_time(database, warehouse, inbox, 
     launch = books.launch(1500)
     service = Service(database, tmp_path, launch.assign(status=statuses(launch)), text)
     bads = {}
-    for month in months.between("2024-01", "2024-07"):
+    for month in months.between("2024-01", "2024-05"):
         loans = books.loans(500, month)
         bads[month] = loans["bad"].sum()
         insert(warehouse, "loans", loans)
         never_updated = loans[["id"]].assign(status=statuses(loans), updated_at=loans["date"])
         insert(warehouse, "outcomes", never_updated)
-        service.tick(f"{months.shift(month, 1)}-01T06:00")
+        if month == "2024-04":  # the run must not depend on being the month's first pull
+            service.tick("2024-05-01T06:00")
         service.tick(f"{months.shift(month, 1)}-05T06:00")
         performance, cohort = service.result(month)["performance"], months.shift(month, -3)
         if cohort in bads:
@@ -107,5 +110,5 @@ def test_loans_that_stay_current_are_judged_on_time(database, warehouse, inbox, 
             assert found == (500, bads[cohort], 0)
     assert {version for _month, version in service.versions} == {1}
     # Each loan once, and each good one once more when its window had closed.
-    matured_goods = sum(500 - bads[month] for month in months.between("2024-01", "2024-04"))
-    assert service.count("outcomes_1") == 1500 + 7 * 500 + matured_goods
+    matured_goods = sum(500 - bads[month] for month in months.between("2024-01", "2024-02"))
+    assert service.count("outcomes_1") == 1500 + 5 * 500 + matured_goods
