@@ -59,12 +59,12 @@ def draft(
             figures = slices.describe(label, size, nows[n], spec.has_pd, covered.status == "green")
             segments.append(
                 Segment(
-                    **dict(figures),
+                    **dict(figures) | {"gini": None if figures.gini is None else ranked[1][n].gini},
                     share=share(size.weight, total),
                     baseline_share=launch_size.weight / launch.size.weight
                     if slicer.key in launch.loans.keys
                     else None,
-                    baseline_gini=befores[n].gini,
+                    baseline_gini=ranked[0][n].gini,
                     status="insufficient",
                     checks=[],
                 )
