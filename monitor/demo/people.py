@@ -12,7 +12,7 @@ from monitor.store import models
 from monitor.store.database import Session
 
 ACCOUNTS = {role: f"demo-{role}" for role in Role}
-ANALYST, APPROVER = ACCOUNTS[Role.analyst], ACCOUNTS[Role.approver]
+ANALYST, APPROVER, ADMIN = (ACCOUNTS[role] for role in (Role.analyst, Role.approver, Role.admin))
 _WIDER_LIMITS = "\n[thresholds]\nfeature_psi = { amber = 0.15, red = 0.30 }\n"
 
 
@@ -37,13 +37,16 @@ def answer_breaches(session: Session) -> None:
 
 
 def prepare(session: Session, month: str) -> None:
-    sign_off.prepare(
-        session, NAME, month, None, "keep", "Rows agree with the loan system's totals."
-    )
+    comment = "The rows agree with the loan system's totals."
+    sign_off.prepare(session, NAME, month, None, _opinion(session), comment)
 
 
 def approve(session: Session, month: str) -> None:
-    sign_off.approve(session, NAME, month, None, "keep", "Read in committee. No action is needed.")
+    sign_off.approve(session, NAME, month, None, _opinion(session), "Read in committee.")
+
+
+def _opinion(session: Session) -> sign_off.Opinion:
+    return "conditions" if _open_breaches(session) else "keep"
 
 
 def propose_wider_limits(session: Session) -> int:

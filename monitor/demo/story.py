@@ -77,7 +77,7 @@ class _Story:
             yield session
 
     def launch(self) -> None:
-        with self._step(people.ANALYST) as session:
+        with self._step(people.ADMIN) as session:
             if not models.versions(session, book.NAME):
                 registry.add(session, Spec.parse(MODEL_FILE, self._folder.resolve()))
                 launch = self._folder / "launch.csv"
@@ -106,13 +106,14 @@ class _Story:
             loading.load(session, book.NAME, table, outcomes=outcomes, source_name=name)
 
     def _load_outcomes(self, month: str) -> None:
-        """Of the cohort whose window has just closed."""
+        """Of the cohort whose window has just closed; at the end, of the younger ones too."""
         cohort = Spec.parse(MODEL_FILE).cohorts(month)[-1]
-        table = self._outcomes.filter(pc.equal(self._scored_in, cohort))
+        compare = pc.greater_equal if month == self._months[-1] else pc.equal
+        table = self._outcomes.filter(compare(self._scored_in, cohort))
         if len(table):
             seen = pa.repeat(self._clock.date(), len(table))
             table = table.drop_columns("seen_on").append_column("seen_on", seen)
-            self._load(table, f"outcomes-{cohort}.csv", outcomes=True)
+            self._load(table, f"outcomes-{month}.csv", outcomes=True)
 
     def _run(self, month: str, report: bool) -> None:
         """Drawing a report is slow, so most are left until someone asks for them."""
@@ -130,7 +131,7 @@ class _Story:
         if month != self._months[-1]:  # its news is left for the visitor to answer
             with self._step(people.ANALYST, 180) as session:
                 people.answer_breaches(session)
-        if month == self._march:
+        if month in (self._march, self._months[-1]):
             with self._step(people.ANALYST, 30) as session:
                 people.prepare(session, month)
             with self._step(people.APPROVER, 150) as session:

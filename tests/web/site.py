@@ -1,0 +1,59 @@
+"""The web app on a real database, and visitors to it."""
+
+import re
+from html import unescape
+
+from fastapi.testclient import TestClient
+
+from monitor.jobs import access
+from monitor.store import web_sessions
+from monitor.web.app import create_app
+
+PASSWORD = "correct horse battery"
+
+
+class Visitor(TestClient):
+    def send_form(self, path, /, **fields):
+        """Post as a page's form does, with the token that pages are given."""
+        token = re.search(r'name="csrf" value="(\w+)"', self.get("/sign-in").text)[1]
+        return self.post(path, data={"csrf": token, **fields})
+
+    def sign_in(self, name, password=PASSWORD, **fields):
+        return self.send_form("/sign-in", name=name, password=password, **fields)
+
+    def read(self, path):
+        """A page's words."""
+        response = self.get(path, follow_redirects=True)
+        assert response.status_code == 200, words(response)
+        return words(response)
+
+    @property
+    def is_signed_in(self):
+        return self.get("/account").status_code == 200
+
+
+class Site:
+    def __init__(self, database, healthy=None):
+        self.database, self.app = database, create_app(database, healthy)
+
+    def stranger(self, **options):
+        return Visitor(self.app, follow_redirects=False, **options)
+
+    def visitor(self, name, since=None):
+        visitor = self.stranger()
+        with self.database.session(now=since) as session:
+            visitor.cookies["monitor_session"] = web_sessions.start(session, name)
+        return visitor
+
+    def program(self, scope, since=None):
+        with self.database.session(now=since) as session:
+            secret = access.add_token(session, f"for-{scope}", scope, 30)
+        return self.stranger(headers={"authorization": f"Bearer {secret}"})
+
+    def call(self, job, *arguments):
+        with self.database.session() as session:
+            return job(session, *arguments)
+
+
+def words(response):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
