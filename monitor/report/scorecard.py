@@ -6,7 +6,7 @@ from monitor.report.formats import listing, number, percent
 from monitor.result import Evaluation
 from monitor.result.scorecard import ModelTerrain
 
-NOTABLE_SHIFT = 0.05  # of the widest spread of points in a feature
+NOTABLE_SHIFT = 0.02  # of the widest spread of points in a feature
 
 
 def headline(evaluation: Evaluation) -> str | None:
