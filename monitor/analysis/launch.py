@@ -62,7 +62,7 @@ class Launch:
             else:
                 is_score = key == self.spec.score_key
                 values = self.scores if is_score else profile.distribution(self.loans, key)
-                frozen = profile.numeric_profile(values, self.size, special)
+                frozen = profile.numeric_profile(values, self.size, special, percent=key == "pd")
             self.profiles[key] = frozen
         return frozen
 

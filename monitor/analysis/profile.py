@@ -56,13 +56,15 @@ def magnitude(amounts: Distribution) -> float | None:
     return float(np.average(np.log(amounts.values[positive]), weights=amounts.weights[positive]))
 
 
-def numeric_profile(launch: Distribution, size: Size, special: Sequence[float]) -> NumericProfile:
+def numeric_profile(
+    launch: Distribution, size: Size, special: Sequence[float], percent: bool = False
+) -> NumericProfile:
     bins, amounts = NumericBins.deciles(launch, special), launch.without(special)
     counts = np.bincount(bins.place(launch.values), launch.weights, len(bins)).astype(np.float64)
     blank = size.weight - launch.total
     counts[-1] = blank if blank > size.weight * 1e-9 else 0  # sums of weights differ by rounding
     return NumericProfile(
-        bins=bins,
+        bins=bins.model_copy(update={"percent": percent}),
         counts=counts.tolist(),
         axis=_axis(amounts, size, special),
         low=amounts.values[0] if amounts.total else None,

@@ -20,6 +20,7 @@ from monitor.cli import (
     results,
     ridges,
     run,
+    scorecard,
 )
 from monitor.errors import MonitorError
 
@@ -36,7 +37,7 @@ for command in (
     *(results.show, results.history, results.diff, results.report),
 ):
     app.command()(command)
-for group in (model, baseline, ridges, operations, access, governance):
+for group in (model, baseline, ridges, scorecard, operations, access, governance):
     app.add_typer(group.app)
 
 
