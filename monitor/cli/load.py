@@ -54,7 +54,8 @@ def load(
     for loaded in done:
         describe(loaded, dry_run)
     if dry_run:
-        console.say("Dry run: nothing was stored.")
+        would = "" if void is None else f"load {void} would be withdrawn, but "
+        console.say(f"Dry run: {would}nothing was stored.")
     elif void is not None:
         console.say(f"Withdrew load {void}. To restate its months: monitor run {name} --all")
     if as_json:

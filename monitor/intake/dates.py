@@ -24,7 +24,11 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for length in (3, 4, len(name))
 }
-_TIME = r"(?:[T :]|, )\s*\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[AaPp][Mm])?$"
+_TIME = (
+    r"(?:(?:[T :]|, )\s*\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?"
+    r"|[- ]\d\d\.\d\d\.\d\d\.\d+)"  # as Oracle and Db2 write it
+    r"(?:\s*[AaPp][Mm])?$"
+)
 _ZONE = re.compile(r"(.*?\d:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)")
 _NOT_A_DATE = (
     "{value} is not a date, or not one whose form is clear. Write it as YYYY-MM-DD, or give its "

@@ -17,12 +17,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from monitor.categories import key
 from monitor.intake import layout, limits
 from monitor.intake.lines import TextFile, line_count
-from monitor.intake.problems import Problems, mask
+from monitor.intake.problems import Problems, mask, quoted
 from monitor.intake.table import Raw, Table, raw
 
 _SEPARATORS = ",;\t|^~"
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))  # Arrow takes such cells too
 
 
 def open_table(file: TextFile, block: bytes, names: Collection[str]) -> Table:
@@ -62,6 +65,19 @@ def _split(line: str, separator: str) -> list[str]:
         return [flat]
 
 
+def _cut_from(cells: pa.ChunkedArray) -> str | None:
+    """A common value of which the last cell is only the start, if that cell is like no other."""
+    end = cells[-1].as_py()
+    values, counts = pc.value_counts(cells).flatten()
+    alone = values.filter(pc.equal(counts, 1))
+    worded = any(map(str.isalpha, end))
+    # Among amounts and blanks, 500 beside 5000 is chance, unless all other values repeat.
+    if not pc.any(pc.equal(alone, end)).as_py() or (len(alone) > 1 and not worded):
+        return None
+    longer = values.filter(pc.and_(pc.greater(counts, 2), pc.starts_with(values, end)))
+    return next((value for value in longer.to_pylist() if key(value) != key(end)), None)
+
+
 @dataclass
 class _Reader:
     file: TextFile
@@ -75,6 +91,23 @@ class _Reader:
         return self.file.problems
 
     def read(self, places: list[int]) -> Iterator[Raw]:
+        latest: deque[Raw] = deque(maxlen=3)  # a last line with no line feed is a block by itself
+        for batch in self._batches(places):
+            latest.append(batch)
+            yield batch
+        last = len(self.sieve.header) - 1
+        if self.file.ends_in_a_line and last in places and latest and len(latest[-1].lines):
+            cells = pa.concat_tables(batch.cells for batch in latest)[places.index(last)]
+            if whole := _cut_from(cells.fill_null("")):
+                self.problems.add(
+                    "the file ends without a line break, in what looks like the start of {whole}, "
+                    "so it seems cut off. Export it again, or if it is whole, add the line break.",
+                    int(latest[-1].lines[-1]),
+                    self.sieve.header[last],
+                    whole=quoted(whole),
+                )
+
+    def _batches(self, places: list[int]) -> Iterator[Raw]:
         blocks = self.file.blocks()
         for line, block in blocks:
             if line == 1:

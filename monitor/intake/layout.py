@@ -14,11 +14,14 @@ Row = Sequence[object]
 NO_DATA = "over {limit:,} lines running hold no data. Remove them."
 
 _RULE = re.compile(r"[-=_*+~|\s]{3,}")
-_TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum(me)?|gesamt|合计|总计|小计)\s*[:：]?")
+_TOTAL = re.compile(
+    r"(?i)((grand |sub-?)?totals?|sum(me)?|gesamt(summe|ergebnis)?|count|trailer|"
+    r"合计|总计|小计)\s*[:：]?"
+)
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*")
 _DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d|\d{4}[-/]\d")
 # How a note differs from a value. Each way counts only if the first column's own values lack it.
-_LABELS = [re.compile(r"[^\W\d][:：]"), re.compile(r"^(#|\*|//|--|\(|\x1a)")]
+_LABELS = [re.compile(r"[^\W\d][:：]"), re.compile(r"^(#|\*|//|--|\(|\x1a|(END|EOF)$)")]
 _PROSE = [
     re.compile(r"[^\W\d]{3}\W*\s|\s\W*[^\W\d]{3}"),
     re.compile(r"^[^\W\d]{8,}\W*$"),
@@ -110,7 +113,7 @@ class Sieve:
         first = filled[0]
         if first.casefold() in self._names[:1] and [c.casefold() for c in filled] == self._names:
             return "header"
-        if all(map(_RULE.fullmatch, filled)):
+        if _RULE.fullmatch("".join(filled)):
             return "separator"
         if _is_total(cells):
             gaps = any(place >= len(cells) or not cells[place] for place in self._never_blank)
@@ -120,7 +123,8 @@ class Sieve:
             return None
         # Among words, only a label or a gap before it tells a note from a cut-off row.
         marks = self._labels + (self._prose if self.running or not self._starts_with_words else [])
-        alone = len(filled) == 1 or (len(filled) == 2 and first[-1] in ":：")
+        apart = self.running and not self._starts_with_words and len(self._names) > 4
+        alone = len(filled) == 1 or (len(filled) == 2 and (apart or first[-1] in ":："))
         split = len(cells) <= min(self._width / 2, 4) and all(
             _REST_OF_A_NOTE.match(str(cell)) for cell in row[1:]
         )

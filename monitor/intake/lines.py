@@ -3,18 +3,19 @@
 import codecs
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import IO
 
 import numpy as np
 
 from monitor.intake import limits
+from monitor.intake.encoding import encoding_of
 from monitor.intake.layout import NO_DATA
 from monitor.intake.problems import Problems
 
 BLOCK_BYTES = 4 << 20
 
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NOT_ASCII = (b"\0", b"\x1b$")  # UTF-16 and ISO 2022, whose bytes may all be under 128
 _NOT_TEXT = (
     "this is not text in {encoding}. Save it as CSV in UTF-8, or name its encoding in the "
     'model file, such as [input] encoding = "gb18030".'
@@ -25,12 +26,13 @@ def line_count(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
-@dataclass(frozen=True)
+@dataclass
 class TextFile:
     open: Callable[[], IO[bytes]]
     packed_bytes: int
     encoding: str | None
     problems: Problems
+    ends_in_a_line: bool = False  # with no line feed; known once the last block has been given
 
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """Each block, with the number of its first line. Each ends with a line feed."""
@@ -54,18 +56,18 @@ class TextFile:
                     limit=limits.LINE_BYTES,
                 )
         if rest:
+            self.ends_in_a_line = True
             yield line, rest + b"\n"
 
     def _decoded(self) -> Iterator[bytes]:
         decoder, encoding = None, self.encoding
         for block in self._unpacked():
-            if not decoder and block.isascii() and b"\0" not in block and not encoding:
+            if not decoder and block.isascii() and not any(sign in block for sign in _NOT_ASCII):
                 yield block  # ASCII says nothing yet about the encoding
                 continue
             try:
                 if not decoder:
-                    if not encoding or block.startswith(_MARKS):
-                        encoding = self._encoding_of(block)
+                    encoding = self._encoding_of(block)
                     decoder = codecs.getincrementaldecoder(encoding)()
                 text = decoder.decode(block, final=not block)
             except UnicodeError as error:
@@ -75,20 +77,19 @@ class TextFile:
             yield text.replace("\ufeff", "").encode()
 
     def _encoding_of(self, block: bytes) -> str:
-        from charset_normalizer import from_bytes
-
-        if b"\0" in block:
-            sample, choices = (
-                block[: min(len(block) // 2 * 2, 256)],
-                ["utf_16", "utf_16_le", "utf_16_be"],
-            )
-        else:
-            telling = (line for line in block.split(b"\n") if not line.isascii())
-            sample, choices = b"\n".join(islice(telling, 200)), ["utf_8", "gb18030", "cp1252"]
-        best = from_bytes(sample, cp_isolation=choices, threshold=1).best()
-        if best is None:
-            raise self.problems.fatal(_NOT_TEXT, encoding="a usual encoding")
-        return best.encoding
+        if block.startswith((b"PK\x03\x04", b"PAR1", b"\x1f\x8b")):
+            raise self.problems.fatal("only CSV and JSON Lines are read packed. Unpack it first.")
+        if block.startswith(codecs.BOM_UTF8):
+            return "utf_8"
+        shown = encoding_of(block)
+        # A model's files come from several systems, and UTF-8 would pass as the named encoding.
+        clear = shown == "utf_8" or block.startswith(_MARKS)
+        if encoding := (shown if clear else None) or self.encoding or shown:
+            return encoding
+        raise self.problems.fatal(
+            "this is not text, or it does not show its encoding. Save it as CSV UTF-8, or add "
+            'encoding = "gb18030", "cp1252" or "utf-8" under [input] in the model file.'
+        )
 
     def _unpacked(self) -> Iterator[bytes]:
         """Ends with an empty block, at which a decoder knows that nothing follows."""

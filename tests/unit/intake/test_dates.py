@@ -99,3 +99,8 @@ def test_pandas_periods():
 def test_an_impossible_date_is_one_problem(value, cause):
     [line] = refusal(table(day=["2025-06-30", value])).splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize("text", ["15-OCT-14 09.30.00.000000 PM", "2014-10-15-21.30.00.000000"])
+def test_oracle_and_db2_timestamps(text):
+    assert days([text]) == [DAY]

@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from monitor.errors import InputError
 from monitor.intake import limits
 from monitor.spec import Spec
 from tests.unit.intake.reading import HEADER, lines, model, read, refusal
@@ -89,14 +90,45 @@ def test_spaces_around_quotes(saved):
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [
-        *(("cp1252", word) for word in ("Müller", "café", "Gebäude", "Crédit à la consommation")),
-        *(("gb18030", word) for word in ("债务合并", "信用卡还款", "购车", "装修")),
+        *(
+            ("cp1252", word)
+            for word in ("Köln", "año", "Müller", "café", "Gebäude", "Crédit à la consommation")
+        ),
+        *(("gb18030", word) for word in ("债务合并", "信用卡还款", "否", "租房", "装修")),
+        *(("utf-8", word) for word in ("旅游", "医疗", "£", "Москва")),
         *((name, "Müller 购车") for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be")),
     ],
 )
 def test_encodings_even_when_only_a_late_line_shows_them(small_batches, saved, encoding, word):
     text = "\r\n".join([HEADER, *lines(30), f"X,2014-10,0.1,1,{word},Paid"])
     assert read(saved(text.encode(encoding))).loans["text:purpose"][-1] == word
+
+
+@pytest.mark.parametrize("separator", ",|")
+@pytest.mark.parametrize("word", ["购车", "女", "违约", "学校", "男", "低", "36期", "臺灣"])
+def test_one_chinese_word_is_read_rightly_or_the_encoding_is_asked_for(saved, word, separator):
+    text = "\n".join([HEADER, *lines(30), ""]).replace("car", word).replace(",", separator)
+    path = saved(text.encode("gb18030"))
+    try:
+        found = read(path)
+    except InputError as error:
+        assert 'encoding = "gb18030"' in str(error)
+        found = read(path, model(more='[input]\nencoding = "gb18030"'))
+    assert set(found.loans["text:purpose"]) == {word}
+
+
+def test_utf8_joined_to_another_encoding_is_refused(saved):
+    row = "{},2014-10,0.1,1,Möbel,Paid\n"
+    joined = f"{HEADER}\n{row.format('A')}".encode() + row.format("B").encode("cp1252")
+    assert "encoding" in refusal(saved(joined))
+
+
+@pytest.mark.parametrize(("named", "word"), [("gb18030", "装修"), ("cp1252", "Möbel")])
+def test_utf8_is_still_read_when_another_encoding_is_named(small_batches, saved, named, word):
+    text = "\n".join([HEADER, *lines(30), f"X,2014-10,0.1,1,{word},Paid"])
+    for encoding in (named, "utf-8", "utf-16"):
+        found = read(saved(text.encode(encoding)), model(more=f'[input]\nencoding = "{named}"'))
+        assert found.loans["text:purpose"][-1] == word
 
 
 def test_a_named_encoding(saved):
@@ -145,3 +177,45 @@ def test_real_faults_are_named(shared, name, parts):
     folder = shared / "cases/files"
     message = refusal(folder / name, Spec.load(folder / "model.toml"))
     assert all(part in message for part in parts)
+
+
+@pytest.mark.parametrize(("whole", "cut"), [("credit card", "credit"), ("36", "3"), ("car", "")])
+def test_a_file_cut_in_its_last_cell_is_refused(saved, whole, cut):
+    start = "id,day,pd,income,purpose\n" + "".join(
+        f"L{n},2014-10,0.1,1,{whole}\n" for n in range(9)
+    )
+    message = refusal(saved(f"{start}X,2014-10,0.1,1,{cut}"))
+    assert "line 11" in message and "cut off" in message
+    for ending in (whole, "boat", f"{cut}\n"):
+        assert read(saved(f"{start}X,2014-10,0.1,1,{ending}")).receipt.rows == 10
+
+
+def test_a_last_amount_that_starts_like_others_is_whole(saved):
+    amounts = [5000, 5000, 5000, 720, 500]
+    rows = [f"L{n},2014-10,0.1,car,{amount}" for n, amount in enumerate(amounts)]
+    path = saved("\n".join(["id,day,pd,purpose,income", *rows]))
+    assert read(path).loans["number:income"] == amounts
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "EOF",
+        "TRAILER,3",
+        "Exported on,2014-11-02",
+        "制表人：张三,审核人：李四",
+        "--,-,---,--,--,--",
+    ],
+)
+def test_footers_after_a_gap(saved, footer):
+    receipt = read(saved([HEADER, *lines(3), "", footer])).receipt
+    assert (receipt.rows, sum(receipt.skipped_lines.values())) == (3, 2)
+
+
+def test_a_long_unused_cell_is_read_with_or_without_a_footer(saved):
+    rows = [HEADER + ",notes", lines(1)[0] + "," + "x" * 300_000]
+    assert read(saved([*rows, "", "Rows: 1"])).loans == read(saved(rows)).loans
+
+
+def test_a_packed_file_that_is_not_text_must_be_unpacked(saved):
+    assert "Unpack it" in refusal(saved(gzip.compress(b"PAR1\x15\x00\xff")))

@@ -109,3 +109,13 @@ def test_a_kept_column_that_becomes_numeric_follows_the_same_rules():
     assert kept.convert(COMMA, field, pa.array(["1.234", None])).to_pylist() == [1234, None]
     with pytest.raises(InputError, match="decimal mark"):
         kept.convert(model(), field, pa.array(["1,234"]))
+
+
+@pytest.mark.parametrize("vast", ["1e101", -1e200])
+def test_a_number_that_would_overflow_is_refused(vast):
+    assert "beyond the limit" in refusal(table(income=[vast]))
+
+
+@pytest.mark.parametrize("weight", [1e-13, 1e13])
+def test_an_absurd_weight_is_refused(weight):
+    assert "is outside" in refusal(table(w=[weight]), model(columns='weight = "w"'))

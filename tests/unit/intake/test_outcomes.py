@@ -83,3 +83,17 @@ def test_snapshots_of_a_loan_may_differ_but_not_on_one_day(options):
 def test_outcomes_of_recurring_accounts_need_the_date():
     spec = model('kind = "behaviour"')
     assert "no column 'day'" in refusal(outcomes(status=["Paid"]), spec, read_outcomes)
+
+
+def test_a_bad_date_in_the_future_is_refused():
+    given = table(status=["Charged Off"], went_bad=["2051-03-01"])
+    assert "future" in refusal(given, DATED, as_of=SEEN)
+
+
+def test_a_flag_may_be_missing_as_a_number_is_unless_that_spelling_is_listed():
+    given = table(status=["1", "NULL", ".", "#N/A", "0"])
+    found = read(given, model(outcome="window_months = 0"))
+    assert (found.outcomes["id"], found.receipt.blank_statuses) == (["L0", "L4"], 3)
+    listed = model(outcome='window_months = 0\nindeterminate = ["."]')
+    assert read(given, listed).outcomes["status"] == ["1", ".", "0"]
+    assert "not listed" in refusal(table(status=["NULL"]))
