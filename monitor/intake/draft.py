@@ -10,7 +10,7 @@ from pathlib import Path
 
 from monitor.intake import draft_columns, sources
 from monitor.intake.draft_columns import Profile
-from monitor.intake.draft_roles import Roles, meaning
+from monitor.intake.draft_roles import Roles, is_blank, meaning
 from monitor.spec.input import Input
 
 OPEN = "FILL IN"
@@ -141,9 +141,10 @@ def _outcome(
     ):
         if listed(key):
             yield _line(key, listed(key), comment)
-    if listed(None):
+    unknown = [s for s in listed(None) if not (bad == [1] and is_blank(str(s)))]
+    if unknown:
         yield f'# statuses = "{OPEN}": add each of these to bad, good, closed or indeterminate'
-        yield from _note(", ".join(map(_value, listed(None))))
+        yield from _note(", ".join(map(_value, unknown)))
     yield from _role("bad_date", roles.bad_date, "when the loan went bad")
     yield from _role("as_of", roles.as_of, "when the status was seen")
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from monitor import categories, rows
 from monitor.intake.draft_columns import Profile, auc
+from monitor.intake.numbers import MISSING
 
-_ID = r"id|\w+id|key|ref|reference|number|no|nr|num|编号|借据号?|合同号|单号"
+_ID = r"id|\w+id|key|ref|reference|number|no|nr|num|\w*nummer|编号|借据号?|合同号|单号"
 _LOAN = r"(loan|acc|acct|account|app|appl|application|contract|facility)\w*|借据|合同|申请"
 _WHEN = (
     r"\w*date|d|dt|day|month|period|time|timestamp|at|on|vintage|cohort|\w*datum|日期|时间|月份?"
@@ -23,13 +24,20 @@ _NOT_SCORED = rf"last|next|earliest|maturity|closed?|due|updated|{_WENT_BAD}"
 _PD = r"pd|prob\w*|p (default|bad)|pred\w*|概率"
 _SCORE = r"\w*score|scorecard|points|评分|分数"
 _BUREAU = r"fico|bureau|vantage|credit|experian|equifax|schufa|ext|external"
-_OUTCOME = r"\w*status|bad|good|default\w*|target|outcome|label|y|gb|charged? ?off|状态|违约|逾期"
+_OUTCOME = (
+    r"\w*status|bad|good|default\w*|target|outcome|label|y|gb|charged? ?off|ever|ausfall\w*|"
+    r"状态|违约|逾期|坏|标签"
+)
+_PAST = r"marital|verif\w*|employ\w*|prior|previous|prev|past$|history|num|count|婚姻|历史|次数"
+_FLAG_OF_BAD = r"bad|default\w*|ever|ausfall\w*|违约"
 _EXPOSURE = (
-    r"exposure|ead|(loan|funded|credit) ?(amnt|amt|amount)|^amount$|^balance$|principal|金额"
+    r"exposure|ead|(loan|funded|credit) ?(amnt|amt|amount)|^amount$|^balance$|principal|"
+    r"(kredit|darlehens)(betrag|summe)|金额"
 )
 _CODED = r"code|branch|region|type|channel|segment|product|category"
 _PERSONAL = (
-    r"^name$|(first|last|full|given|family|middle|customer|client|borrower|applicant) ?name|"
+    r"^name$|(first|last|full|given|family|middle|cust|customer|client|borrower|applicant) ?"
+    r"(name|nm)|(vor|nach|kunden)name|geburt\w*|geschlecht|telefon\w*|anschrift|stra(ß|ss)e|plz|"
     r"surname|e ?mail|\w*phone|mobile|tel|ssn|social security|passport|national id|tax id|iban|ip|"
     r"card (no|number)|^address$|(home|street|postal|mailing) address|street|zip\w*|"
     r"post ?(al )?code|dob|\w*birth\w*|^employer( name)?$|emp title|gender|sex|race|ethnic\w*|"
@@ -45,8 +53,10 @@ _AFTERWARDS = (
 _ARREARS = r"(current|max|worst) dpd|^dpd$|days past due|arrears|outstanding|mob|逾期天数"
 # The first that matches gives a status its meaning.
 _MEANINGS = {
-    "good": r"^(0|false|no?|good|current|performing|active|open|正常|好)$|^no[nt]?\W?default",
-    "bad": r"^(1|true|y|yes|bad|坏)$|charged?\W?off|default|writ\w+\W?off|90\+|违约|核销|坏账",
+    "good": r"^(0|false|no?|good|current|performing|active|open|nein|正常|好|否)$|"
+    r"^no[nt]?\W?default|^未(违约|逾期)",
+    "bad": r"^(1|true|y|yes|bad|ja|ausgefallen|坏|是)$|charged?\W?off|default|writ\w+\W?off|90\+|"
+    r"违约|核销|坏账",
     "closed": r"fully paid|paid (off|in full)|^(paid|repaid|prepaid|closed|matured)$|结清",
     "indeterminate": r"\blate\b|grace|delinquent|indeterminate|past due|arrears|逾期",
 }
@@ -122,6 +132,8 @@ class Roles:
             return True
         if self.bad is None:
             return False
+        if column.named(_FLAG_OF_BAD) and _is_outcome(column):  # another definition of bad
+            return True
         # No honest feature, nor whether it is blank, tells bad from good this well.
         signals = [pc.is_null(column.texts).to_numpy(zero_copy_only=False).astype(float)]
         if column.numbers is not None:
@@ -152,18 +164,20 @@ def meaning(column: Profile, status: str) -> str | None:
     """The key of `[outcome]` under which a status probably belongs."""
     key = categories.key(status)
     found = next((name for name, form in _MEANINGS.items() if re.search(form, key)), None)
-    is_flag = key in ("0", "1", "true", "false", "y", "n", "yes", "no")
+    is_flag = key in ("0", "1", "true", "false", "y", "n", "yes", "no", "ja", "nein", "是", "否")
     if is_flag and column.named("good|paid|repaid") and not column.named("bad|not"):
         return "good" if found == "bad" else "bad"
     return found
 
 
+def is_blank(status: str) -> bool:
+    return status.lower() in MISSING
+
+
 def _is_outcome(column: Profile) -> bool:
-    if column.distinct > 30 or column.named(
-        r"marital|verif\w*|employ\w*|prior|previous|prev|history"
-    ):
+    if column.distinct > 30 or column.named(_PAST):
         return False
-    statuses = column.texts.unique().drop_null().to_pylist()
+    statuses = [s for s in column.texts.unique().drop_null().to_pylist() if not is_blank(s)]
     known = [status for status in statuses if meaning(column, status)]
     if column.numbers is not None:
         return column.named(_OUTCOME) and len(known) == len(statuses)

@@ -130,3 +130,19 @@ def test_the_command_never_replaces_a_file_unasked(saved, tmp_path, monkeypatch)
     assert written.read_text() == first.stdout
     assert run("-o", "model.toml", "--force").stdout == ""
     assert "FILL IN" in written.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"), [("是否违约", "否", "是"), ("Ausfall", 0, 1), ("BAD12", "0", "1")]
+)
+def test_the_outcome_is_told_from_counts_and_from_other_flags(export, saved, name, good, bad):
+    flags = export.pop("loan_status").eq("Charged Off").map({False: good, True: bad})
+    frame = export.assign(num_defaults=export.index % 2, Nachname="Müller", **{name: flags})
+    frame = frame.assign(ever90=export.index % 3 // 2).astype({name: str})
+    frame.loc[0, name] = "NULL" if name == "BAD12" else ""
+    path, found = drafted(frame, saved)
+    spec = Spec.parse(found.text)
+    assert (spec.outcome.column, spec.scale.higher_is, found.open_keys) == (name, "safer", [])
+    assert "num_defaults" in spec.features.names
+    assert not {"ever90", "Nachname"} & set(spec.features.names)
+    assert read(path, spec).receipt.blank_statuses == 1
