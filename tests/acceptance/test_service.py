@@ -55,6 +55,7 @@ def test_serve_reports_by_itself_and_its_backup_restores(cli, monkeypatch, stock
     cli("backup", "all.zip")
     monkeypatch.setenv("MONITOR_DATABASE_URL", stock_database_url)
     cli("restore", "all.zip")
+    cli("verify")
     assert cli("history", "loans", "--json").json == history
     cli("report", "loans", "--month", month, "-o", "restored.pdf")
     assert Path("restored.pdf").read_bytes() == attached.get_content()
