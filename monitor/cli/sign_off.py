@@ -97,7 +97,9 @@ def list_sign_offs(name: options.Name, as_json: options.Json = False) -> None:
         return
 
     def said(signature: sign_off.Signature | None) -> str | None:
-        return signature and f"{signature.created_by}: {signature.opinion}. {signature.comment}"
+        if signature is None:
+            return None
+        return f"{signature.created_by}: {signature.opinion}. {signature.comment}"
 
     console.table(
         ("Month", "Version>", "Status", "Sign-off", "Preparer", "Approver"),

@@ -30,7 +30,8 @@ def reasons(
         text = _("The baseline changed to version {version}: {reason}")
         found.append(text.format(version=baseline.version, reason=baseline.reason))
     scored = [month] if before.loans_digest != after.loans_digest else []
-    cohorts = model.spec.cohorts(month) if before.cohorts_digest != after.cohorts_digest else []
+    judged = [*model.spec.cohorts(month), *model.spec.recent(month)]
+    cohorts = judged if before.cohorts_digest != after.cohorts_digest else []
     for load in ledger.changes([*scored, *cohorts], before.last_load) if scored or cohorts else ():
         found += _what_it_did(ledger, load, {*scored, *cohorts}, set(cohorts))
     return found

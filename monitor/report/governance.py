@@ -19,5 +19,5 @@ def headline(evaluation: Evaluation) -> str | None:
         (timely, ngettext("{count} finding in hand", "{count} findings in hand", timely)),
     )
     if items := [phrase.format(count=count) for count, phrase in phrases if count]:
-        return _("To note: {items}").format(items=listing(items))
+        return listing(items)
     return _("The baseline is not the original launch") if found.original_launch else None

@@ -29,12 +29,13 @@ class RowDigest:
                 continue
             self._filled.add(name)
             if pa.types.is_string(column.type):
-                lengths, values = rows.text_bytes(present)
-                self._streams[name, "lengths"].update(lengths)
+                lengths, letters = rows.text_bytes(present)
+                self._streams[name, "lengths"].update(lengths.data)
+                values = letters.data
             elif pa.types.is_date(column.type):
-                values = rows.days(present)
+                values = rows.days(present).data
             else:
-                values = present.to_numpy(zero_copy_only=False)
+                values = present.to_numpy(zero_copy_only=False).data
             self._streams[name, "values"].update(values)
 
     def result(self) -> Stored:

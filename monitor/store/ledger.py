@@ -95,8 +95,8 @@ class Ledger:
             mine &= loads.c.number <= through
         names = ("number", "kind", "contents", "voids", "reason", "created_at", "created_by")
         found = [
-            Load(**row._asdict() | {"contents": Contents.model_validate(row.contents)})
-            for row in session.connection.execute(
+            Load(number, kind, Contents.model_validate(contents), *rest)
+            for number, kind, contents, *rest in session.connection.execute(
                 select(*loads.c[names]).where(mine).order_by(loads.c.number)
             )
         ]

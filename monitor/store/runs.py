@@ -117,4 +117,5 @@ def evaluation(session: Session, run: Run) -> "Evaluation":
 
 
 def report(session: Session, run: Run) -> bytes | None:
-    return session.connection.scalar(select(reports.c.pdf).filter_by(run_id=run.id))
+    pdf: bytes | None = session.connection.scalar(select(reports.c.pdf).filter_by(run_id=run.id))
+    return pdf

@@ -18,6 +18,8 @@ from tests.people import LATER, LOOSE, SCORE, act, hire, pass_pending
 from tests.product import Lender, saved
 from tests.service import cheap_reports  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("cheap_reports")
+
 JUNE = books.MONTH
 
 

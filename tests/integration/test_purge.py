@@ -12,6 +12,8 @@ from tests import books
 from tests.product import Lender
 from tests.service import Service, cheap_reports  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("cheap_reports")
+
 YEAR, SEEN = months.between("2024-01", "2024-07"), date(2024, 8, 1)
 WINDOW = {"window_months": 1, "pool_months": 2}
 SMALL = {"features": {"numeric": ["fico"], "categorical": []}}
@@ -22,8 +24,8 @@ def stored_months(lender, side):
     return dict(lender.sql(query))
 
 
-def test_a_purge_erases_old_months_and_nothing_is_restated(any_database, tmp_path):
-    service = Service(any_database, tmp_path, outcome=WINDOW, **SMALL).on("2024-08-05")
+def test_a_purge_erases_old_months_and_nothing_is_restated(database, tmp_path):
+    service = Service(database, tmp_path, outcome=WINDOW, **SMALL).on("2024-08-05")
     loans = books.book(YEAR, 100)
     service.load(loans[:10], outcomes=True, as_of=SEEN)  # before their loans: under no month
     service.load(loans, as_of=SEEN)
@@ -37,7 +39,7 @@ def test_a_purge_erases_old_months_and_nothing_is_restated(any_database, tmp_pat
         assert stored_months(service, side) == dict.fromkeys(YEAR[5:], 100)
         with pytest.raises(psycopg.errors.RaiseException, match="append-only"):
             service.sql(f"DELETE FROM {side}_1")
-    assert verify(any_database).faults == []
+    assert verify(database).faults == []
     assert service.call(replay, "2024-07").purged == ["2024-05"]
     with pytest.raises(InputError, match="purged"):
         service.call(baseline.set_from_months, "2024-05", "2024-06", reason="New")
@@ -53,7 +55,7 @@ def test_a_purge_erases_old_months_and_nothing_is_restated(any_database, tmp_pat
     service.tick()
     assert service.result("2024-08")["performance"]["cohorts"] == YEAR[5:]
     assert service.call(replay, "2024-08").outcome == "same"
-    assert verify(any_database).faults == []
+    assert verify(database).faults == []
 
 
 def test_a_purge_spares_baselines_months_not_run_and_loans_that_moved(database, cli):

@@ -19,6 +19,8 @@ from tests.people import act, govern, hire
 from tests.product import Lender
 from tests.service import COMMITTEE, Service, cheap_reports, inbox, text_of  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("cheap_reports")
+
 UNGUARDED = "SET LOCAL session_replication_role = replica; "  # only a superuser may
 CHANGES = {
     "TEXT": "coalesce({0}, '') || 'x'",

@@ -65,7 +65,7 @@ def _needed(session: Session, model: Model, ledger: Ledger) -> dict[str, str]:
     to_run = [month for month in months.between(first, last) if month not in done]
     needed: dict[str, str] = {}
     for month in to_run:
-        needed |= dict.fromkeys(spec.cohorts(month), "a run that is still to come will pool it")
+        needed |= dict.fromkeys(spec.months_used(month), "a run that is still to come needs it")
     needed |= dict.fromkeys(to_run, "it has not been run")
     if spec.outcome:
         still_open = months.between(

@@ -67,7 +67,7 @@ def replay(
     codes = stored.code_version, monitor.__version__
     ledger = Ledger.read(session, model, record.last_load)
     purges = [p for n, p in Ledger.read(session, model).purges.items() if n > record.last_load]
-    used = {run.month, *model.spec.cohorts(run.month)} - ledger.purged
+    used = set(model.spec.months_used(run.month)) - ledger.purged
     used.intersection_update(ledger.months)
     if gone := sorted(used.intersection(month for purge in purges for month in purge.months)):
         return Replay(run, "purged", [], gone, *codes)
