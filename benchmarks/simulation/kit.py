@@ -31,6 +31,7 @@ STEADY = {
     "behaviour, 3,000 accounts, 5% bad": Story(3000, 0.05, "behaviour"),
     "behaviour, 3,000 accounts, no tolerance": Story(3000, 0.05, "behaviour", more=NO_TOLERANCE),
 }
+DOUBLING = {f"odds double, {loans:,} a month": Story(loans, 0.1) for loans in (1000, 3000)}
 
 
 def false_alarms(random: Random, story: Story, runs: int) -> Row:
@@ -83,19 +84,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.simulation.kit", description=__doc__
     )
-    parser.add_argument("--runs", type=int, default=300, help="for each unchanged book")
-    parser.add_argument("--trials", type=int, default=30, help="for each book whose odds double")
+    parser.add_argument("--runs", type=int, default=200, help="for each unchanged book")
+    parser.add_argument("--trials", type=int, default=20, help="for each book whose odds double")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", default="", help="the books whose names have this text")
     options = parser.parse_args()
 
     def seeded(name: str) -> Random:
         return np.random.default_rng([options.seed, *name.encode()])
 
-    for name, story in STEADY.items():
-        show(name, false_alarms(seeded(name), story, options.runs))
-    for loans in (1000, 5000):
-        name = f"odds double, {loans:,} a month, 10% bad"
-        show(name, lead(seeded(name), Story(loans, 0.1), options.trials))
+    for name, story in (STEADY | DOUBLING).items():
+        if options.only in name and name in STEADY:
+            show(name, false_alarms(seeded(name), story, options.runs))
+        elif options.only in name:
+            show(name, lead(seeded(name), story, options.trials))
 
 
 if __name__ == "__main__":

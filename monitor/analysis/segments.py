@@ -89,7 +89,8 @@ def _performance(
 def _of(subject: str, finding: Finding | Check) -> Finding | Check:
     name = f"segment_{finding.name}"
     if isinstance(finding, Finding):
-        return replace(finding, name=name, subject=subject, area="segments")
+        # How many pooled months would settle a small segment is slow to find, and seldom of use.
+        return replace(finding, name=name, subject=subject, area="segments", pooled=None)
     return finding.model_copy(update={"name": name, "subject": subject, "area": "segments"})
 
 

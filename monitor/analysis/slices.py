@@ -1,7 +1,7 @@
 """Loans counted by the values of one column, for segments and groups."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -53,10 +53,13 @@ class Slicer:
             bands = partial(batch.sums, self.bands.place(batch.score), len(self.bands))
             return [(bands(m), Size.of(batch, m)) for m in self.members(loans, batch)]
 
-        return [
+        counted = [
             (np.sum([part[0] for part in parts], axis=0), Size.merge(part[1] for part in parts))
             for parts in zip(*loans.map(count), strict=True)
         ]
+        # "One loan" weighs the same in every slice as in the whole book.
+        lightest = min((size.lightest for _bands, size in counted), default=1.0)
+        return [(bands, replace(size, lightest=lightest)) for bands, size in counted]
 
     def matured(self, loans: Loans, cut_off: float | None = None) -> list[Matured]:
         def count(batch: Batch) -> list[Matured]:
