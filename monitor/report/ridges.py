@@ -86,7 +86,7 @@ def cost(evaluation: Evaluation, card: Card) -> str:
         form = _("That is {bads} excess bads, and an excess loss of up to {loss}.")
     else:
         form = _("That is {bads} excess bads, and an excess loss of about {loss}.")
-    return form.format(bads=expected(card.excess_bads), loss=money(card.excess_loss))
+    return form.format(bads=number(card.excess_bads), loss=money(card.excess_loss))
 
 
 def is_upper_bound(evaluation: Evaluation) -> bool:

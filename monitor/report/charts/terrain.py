@@ -36,7 +36,8 @@ def draw(
         grids = [[list(column) for column in zip(*grid, strict=True)] for grid in grids]
         outlines = [(up, across) for across, up in outlines]
 
-    height = max(_HEIGHT, named(y_cells) * LINE + 20)
+    for_ranges = 20 if named(y_cells) < len(y_cells) else 4
+    height = max(_HEIGHT, named(y_cells) * LINE + for_ranges)
     bottom, y = _TOP + height, Side(y_cells, height)
     beside = y.labels_beside()
     left = max([41, *(text_width(label) + 16 for _at, label in beside)])
