@@ -128,4 +128,4 @@ def test_rules_are_exported_with_their_back_test(loans):
     (rule,) = json.loads(rules.as_json(cards))
     assert (rule["state"], rule["back_test"]["flagged"]) == ("new", rule["loans"] / len(loans))
     assert len(eval(rules.as_pandas(cards), {"loans": loans})) == rule["loans"]
-    assert rules.as_sql(cards).splitlines()[2:] == [rule["sql"]]
+    assert rules.as_sql(cards).splitlines()[3:] == [rule["sql"]]
