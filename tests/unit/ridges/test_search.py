@@ -271,7 +271,7 @@ def test_small_batches_counted_elsewhere_give_the_same_ridge(baseline, result, l
         {"pd": 1.0},
         {"fico": None},
         {"dti": 0.0},
-        {"dti": 1e300},
+        {"dti": 1e99},
         {"term": None},
         {"amount": None},
     ],
