@@ -1,6 +1,8 @@
 """Two years of real loans, fed month by month, with nobody at the keyboard."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import pairwise
 
 import pandas as pd
@@ -36,6 +38,17 @@ def warehouse(tmp_path, monkeypatch):
     return tmp_path / "warehouse.db"
 
 
+def known_by(outcomes, month):
+    """As at the month's end: a loan is "Current", and not updated, until it goes bad."""
+    issued = outcomes[outcomes["issue_d"].str[:7] <= month]
+    bad_date = issued["bad_date"].where(issued["bad_date"].str[:7] <= month)
+    return issued[["id"]].assign(
+        loan_status=bad_date.notna().map({True: "Charged Off", False: "Current"}),
+        bad_date=bad_date,
+        updated_at=bad_date.fillna(issued["issue_d"]),
+    )
+
+
 def test_two_years_of_real_loans(database, shared, warehouse, inbox, tmp_path):
     folder = shared / "data" / "lc2007"
     expected = json.loads((folder / "expected.json").read_text())["months"]
@@ -43,15 +56,11 @@ def test_two_years_of_real_loans(database, shared, warehouse, inbox, tmp_path):
     service = Service(database, tmp_path, folder / "launch.csv.gz", text, start="2020-01-01")
     loans = pd.read_csv(folder / "live.csv.gz", dtype=str, keep_default_na=False)
     outcomes = pd.read_csv(folder / "outcomes.csv.gz", dtype=str).merge(loans[["id", "issue_d"]])
-    # A loan's status reaches the warehouse when it goes bad, or else when its window closes.
-    closes = pd.to_datetime(outcomes.pop("issue_d")) + pd.DateOffset(months=12)
-    bad_dates = pd.to_datetime(outcomes["bad_date"])
-    outcomes.loc[bad_dates > closes, ["loan_status", "bad_date"]] = "Current", None
-    outcomes["updated_at"] = bad_dates.where(bad_dates <= closes, closes).dt.strftime("%Y-%m-%d")
     every = months.between("2010-01", "2011-12")
     for month in every:
         insert(warehouse, "loans", loans[loans["issue_d"].str[:7] == month])
-        insert(warehouse, "outcomes", outcomes[outcomes["updated_at"].str[:7] == month])
+        with closing(sqlite3.connect(warehouse)) as connection:
+            known_by(outcomes, month).to_sql("outcomes", connection, if_exists="replace")
         assert not service.tick(f"{months.shift(month, 1)}-05T06:00").failed
         assert not service.tick().worked
 

@@ -2,10 +2,13 @@
 
 from monitor.jobs import reporting
 from monitor.language import speaking
+from monitor.result.checks import Area
 from monitor.store import attempts, models, outbox, runs
 from monitor.store.database import Session
 from monitor.store.outbox import Mail
 from monitor.store.runs import Run
+
+_MAIN_AREAS: tuple[Area, ...] = ("data", "stability", "ranking", "calibration")
 
 
 def last_sent(stored: list[Run], mail: list[Mail]) -> dict[str, Run]:
@@ -20,12 +23,12 @@ def is_owed(newest: Run, sent: Run | None) -> bool:
 
 
 def _lights(run: Run) -> object:
-    """One feature that goes between green and insufficient is not worth an email."""
+    """A feature or an early warning that only now has enough evidence is not worth an email."""
     summary = run.summary
     breached = {
         (c.name, c.subject, c.status) for c in summary.checks if c.status in ("amber", "red")
     }
-    return run.status, summary.point.lights, breached
+    return run.status, [summary.point.lights.get(area) for area in _MAIN_AREAS], breached
 
 
 def send(session: Session, name: str, month: str) -> str | None:
