@@ -42,7 +42,7 @@ def search(session: Session, wanted: Search, most: int) -> list[Event]:
     """Newest first."""
     query = select(
         *events.c["number", "created_at", "created_by"],
-        models.c.name,
+        models.c.name.label("model"),
         *events.c["table_name", "row_id", "description", "row_sha256", "hash"],
     ).outerjoin_from(events, models, events.c.model_id == models.c.id)
     for word in wanted.words.split():
@@ -62,11 +62,10 @@ def search(session: Session, wanted: Search, most: int) -> list[Event]:
     if wanted.before:
         query = query.where(events.c.number < wanted.before)
     rows = session.connection.execute(query.order_by(events.c.number.desc()).limit(most))
-    return [Event(*row) for row in rows]
+    return [Event(**row._asdict()) for row in rows]
 
 
 def newest_by_model(session: Session) -> dict[int, int]:
     """By model id, the number of its newest event: while that stands, nothing of it has changed."""
-    newest = select(func.max(events.c.number)).where(events.c.model_id == models.c.id)
-    found = session.connection.execute(select(models.c.id, newest.scalar_subquery()))
-    return dict(found.all())
+    newest = select(events.c.model_id, func.max(events.c.number)).group_by(events.c.model_id)
+    return dict(session.connection.execute(newest.where(events.c.model_id.is_not(None))).all())

@@ -1,7 +1,7 @@
 """Users, and the hashes of their passwords."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -39,7 +39,7 @@ _NEWEST = (
 
 
 def _user(row: Row[Any]) -> User:
-    return User(**row._asdict() | {"role": Role(row.role)})
+    return replace(User(*row), role=Role(row.role))
 
 
 def every(session: Session) -> list[User]:

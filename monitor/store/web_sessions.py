@@ -36,7 +36,7 @@ def resume(session: Session, secret: str) -> str | None:
     ).first()
     if found and session.now - found.seen_at > _TOUCH_EVERY:
         session.connection.execute(update(web_sessions).where(this).values(seen_at=session.now))
-    return found.name if found else None
+    return str(found.name) if found else None
 
 
 def end(session: Session, secret: str, kind: Kind = "browser") -> str | None:

@@ -1,6 +1,7 @@
 """Puts the web app together."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from fastapi import Depends, FastAPI
 from fastapi.responses import PlainTextResponse
@@ -14,6 +15,12 @@ from monitor.web.safeguards import Safeguards
 from monitor.web.standings import Standings
 
 
+@asynccontextmanager
+async def _while_serving(app: FastAPI) -> AsyncIterator[None]:
+    with app.state.standings.kept_fresh(app.state.database):
+        yield
+
+
 def create_app(database: Database, healthy: Callable[[], bool] | None = None) -> FastAPI:
     """`healthy` says whether the rest of the process, such as the scheduler, is alive."""
     public_url()  # a mistake in it shows now, and not at the first request
@@ -22,6 +29,7 @@ def create_app(database: Database, healthy: Callable[[], bool] | None = None) ->
         version=VERSION,
         openapi_url=None,  # FastAPI's own routes would go round the gate
         dependencies=[Depends(gate.admit)],
+        lifespan=_while_serving,
     )
     app.state.database, app.state.standings = database, Standings()
     app.state.provider = single_sign_on.Provider.from_environment()

@@ -1,16 +1,22 @@
 """Where every model stands, for the inventory and the metrics."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from threading import Lock
+from threading import Event, Lock, Thread
 
 from monitor import clock
+from monitor.errors import MonitorError
 from monitor.jobs.governance import breaches, findings, sign_off
 from monitor.jobs.schedule import status
 from monitor.result.checks import Status, TrendPoint
 from monitor.store import log, models, proposals, run_facts
-from monitor.store.database import Session
+from monitor.store.database import Database, Session
 from monitor.store.models import Model
+
+_REFRESH_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -58,10 +64,38 @@ class Standings:
 
     def read(self, session: Session) -> list[Row]:
         """By name."""
+        return list(self._rows(session))
+
+    @contextmanager
+    def kept_fresh(self, database: Database) -> Iterator[None]:
+        """Or the day's first visitor would wait while every row is worked out again."""
+        stop = Event()
+
+        def refresh() -> None:
+            while not stop.wait(_REFRESH_SECONDS):
+                try:
+                    with database.session() as session:
+                        for _fresh in self._rows(session):
+                            if stop.is_set():
+                                break
+                except MonitorError as error:
+                    logging.getLogger(__name__).error("The inventory was not refreshed. %s", error)
+
+        thread = Thread(target=refresh, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _rows(self, session: Session) -> Iterator[Row]:
         # Read first, so that a row is never kept under a newer event than it has seen.
         newest = log.newest_by_model(session)
-        with self._working:
-            return [self._one(session, m, newest.get(m.id, 0)) for m in models.every(session)]
+        for model in models.every(session):
+            with self._working:
+                row = self._one(session, model, newest.get(model.id, 0))
+            yield row
 
     def _one(self, session: Session, model: Model, event: int) -> Row:
         stamp, row = self._kept.get(model.id, (None, None))

@@ -69,7 +69,10 @@ def _chart(
     marked: Sequence[Mark],
     from_zero: bool,
 ) -> Markup:
-    limits = {level: [c and getattr(c, level) for c in checks] for level in ("amber", "red")}
+    limits = {
+        "amber": [check.amber if check else None for check in checks],
+        "red": [check.red if check else None for check in checks],
+    }
     heights = [each for line in (values, *limits.values()) for each in line if each is not None]
     last = len(calendar) - 1
     ticks = [(index, calendar[index]) for index in range(last, -1, -math.ceil(len(calendar) / 5))]

@@ -123,6 +123,7 @@ def test_the_inventory_shows_gaps_and_follows_the_history(site, lender):
     assert cells()[1:] == ["2024-05: due, and not run", "2024-06: Red, run late"]
     assert "The monitoring of 1 model is behind" in approver.read("/")
     assert "No model matches" in approver.read("/?find=cards")
+    assert "/?to=2024-06&amp;page=1" in approver.get("/?to=2024-06&page=2").text
     lender.run("2024-05")
     assert "not run" not in cells()[1]
 
@@ -210,7 +211,7 @@ def test_bad_input_gets_a_page_and_stores_nothing(site, lender):
 
 
 def test_a_model_with_nothing_yet_has_every_page(site):
-    Lender(site.database, launch=False)
+    Lender(site.database, launch=False, tier=1)
     visitor = site.visitor("analyst")
     assert "Never run" in visitor.read("/")
     for tab in ("", "runs", "data", "terrain", "breaches", "findings", "changes", "sign-offs"):
