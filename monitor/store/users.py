@@ -1,7 +1,7 @@
 """Users, and the hashes of their passwords."""
 
 import hashlib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
@@ -39,7 +39,8 @@ _NEWEST = (
 
 
 def _user(row: Row[Any]) -> User:
-    return replace(User(*row), role=Role(row.role))
+    values: dict[str, Any] = row._asdict() | {"role": Role(row.role)}
+    return User(**values)
 
 
 def every(session: Session) -> list[User]:

@@ -36,13 +36,14 @@ def resume(session: Session, secret: str) -> str | None:
     ).first()
     if found and session.now - found.seen_at > _TOUCH_EVERY:
         session.connection.execute(update(web_sessions).where(this).values(seen_at=session.now))
-    return str(found.name) if found else None
+    return found.name if found else None
 
 
 def end(session: Session, secret: str, kind: Kind = "browser") -> str | None:
     """Whose it was, if it still stood."""
     ended = delete(web_sessions).where(_standing(session, secret, kind))
-    return session.connection.scalar(ended.returning(web_sessions.c.name))
+    name: str | None = session.connection.scalar(ended.returning(web_sessions.c.name))
+    return name
 
 
 def end_all(session: Session, name: str) -> None:

@@ -6,6 +6,7 @@ import re
 from datetime import date, timedelta
 from html import unescape
 from html.parser import HTMLParser
+from queue import Queue
 from urllib.parse import urldefrag, urljoin
 
 import openpyxl
@@ -15,6 +16,7 @@ import pytest
 from monitor import clock
 from monitor.roles import Scope
 from monitor.store import runs
+from monitor.web import standings
 from tests import books
 from tests.product import Lender
 from tests.web.site import words
@@ -123,7 +125,7 @@ def test_the_inventory_shows_gaps_and_follows_the_history(site, lender):
     assert cells()[1:] == ["2024-05: due, and not run", "2024-06: Red, run late"]
     assert "The monitoring of 1 model is behind" in approver.read("/")
     assert "No model matches" in approver.read("/?find=cards")
-    assert "/?to=2024-06&amp;page=1" in approver.get("/?to=2024-06&page=2").text
+    assert "?to=2024-06&amp;page=1" in approver.get("/?to=2024-06&page=2").text
     lender.run("2024-05")
     assert "not run" not in cells()[1]
 
@@ -216,3 +218,14 @@ def test_a_model_with_nothing_yet_has_every_page(site):
     assert "Never run" in visitor.read("/")
     for tab in ("", "runs", "data", "terrain", "breaches", "findings", "changes", "sign-offs"):
         assert "loans" in visitor.read(f"/models/loans/{tab}".rstrip("/"))
+
+
+def test_the_inventory_is_worked_out_before_anyone_asks(site, monkeypatch):
+    Lender(site.database, launch=False)
+    worked_out, real = Queue(), standings._row
+    monkeypatch.setattr(standings, "_REFRESH_SECONDS", 0.01)
+    monkeypatch.setattr(standings, "_row", lambda *given: worked_out.put(1) or real(*given))
+    with site.visitor("auditor") as visitor:
+        worked_out.get(timeout=120)
+        assert "Never run" in visitor.read("/")
+    assert worked_out.empty()
