@@ -77,9 +77,8 @@ class Ageing:
             sums = [np.bincount(cohort.clip(0), each, shape[0]) for each in (weight**2, pd)]
             went = np.flatnonzero(counted & (bad_in > 0))
             bads = np.zeros(len(went), _BAD)
-            for name, values in zip(("cohort", "band", "age"), (cohort, band, bad_in), strict=True):
-                bads[name] = values[went]
-            bads["weight"] = weight[went]
+            bads["cohort"], bads["band"] = cohort[went], band[went]
+            bads["age"], bads["weight"] = bad_in[went], weight[went]
             bads["of"] = 0 if batch.accounts is None else batch.accounts[went]
             return (
                 batch.sums(cell, np.prod(shape).item(), counted).reshape(shape),

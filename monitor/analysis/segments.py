@@ -57,9 +57,11 @@ def draft(
                 found = _performance(launch, befores[n], nows[n], pair, cohorts)
                 faults += [_of(subject, performance.unless_withheld(f, covered)) for f in found]
             figures = slices.describe(label, size, nows[n], spec.has_pd, covered.status == "green")
+            if figures.gini is not None:  # show the Gini that was judged
+                figures = figures.model_copy(update={"gini": ranked[1][n].gini})
             segments.append(
                 Segment(
-                    **dict(figures) | {"gini": None if figures.gini is None else ranked[1][n].gini},
+                    **dict(figures),
                     share=share(size.weight, total),
                     baseline_share=launch_size.weight / launch.size.weight
                     if slicer.key in launch.loans.keys

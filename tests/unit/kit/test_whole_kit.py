@@ -148,7 +148,7 @@ def test_the_report_has_every_section_and_page_one_stays_one_page():
         "cannot see a change",
         "Low-side",
         "Swap set",
-        "Left",
+        "Gone",
         "<b>web</b>",
     ):
         assert words in text
