@@ -21,7 +21,7 @@ from monitor.language import speaking
 from monitor.output import write_file
 from monitor.result import Evaluation
 from monitor.result.checks import Status
-from monitor.result.record import Data, LeftOut, SampleKind
+from monitor.result.record import Data, SampleKind
 from monitor.result.scorecard import ModelTerrain
 from monitor.result.strategy import Strategy
 from monitor.scorecard.estimators import Asker, Estimator
@@ -29,7 +29,7 @@ from monitor.spec import Spec
 from monitor.spec.scorecard import fillable
 from monitor.spool import Spool
 
-Table = Any  # a pandas, Polars or Arrow table, or the path of a file
+Table = Any  # a pandas, Polars, Arrow or Spark table, or the path of a file
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,6 +71,7 @@ class Baseline:
 
     launch: Launch
     types: dict[str, Any] = field(default_factory=dict)  # of a pandas frame's columns
+    on_spark: Loans | None = None  # the launch loans, if they are in a cluster
 
     @classmethod
     def fit(
@@ -89,6 +90,15 @@ class Baseline:
         if sample not in get_args(SampleKind):
             raise InputError(f'sample must be "development" or "holdout", not {sample!r}.')
         today = clock.today(spec)
+        if _is_spark(launch):
+            from monitor.spark import book, reading, worker
+
+            frame = book.frame_of(launch)
+            held = reading.read(spec, frame, as_of=_day(as_of), today=today, baseline=True)
+            there = held.loans([worker.BASELINE])
+            fitted = Launch(spec, there, sample)
+            fitted.refuse_if_unfit(held.receipts[0].name)
+            return cls(fitted, on_spark=there)
         delivery = intake.read_loans(spec, launch, as_of=_day(as_of), today=today, baseline=True)
         sightings = Sightings(spec)
         loans = Spool(_loans_of(spec, delivery, sightings))
@@ -114,7 +124,7 @@ class Baseline:
         with `predict_proba`, from which to draw the model terrains.
         """
         parts = _parts(only)
-        book = self._book(loans, month, outcomes, as_of, parts)
+        book = self._book(loans, month, outcomes, as_of, parts, by_name=only is not None)
         evaluation = evaluate(self.launch, book, parts)
         if model is not None and "terrains" in parts:
             found = (self._terrain(x, y, model, book.loans) for x, y in terrain.pairs(self.launch))
@@ -185,9 +195,40 @@ class Baseline:
         outcomes: Table | None,
         as_of: date | str | None,
         parts: Collection[str] = (),
+        by_name: bool = False,
+    ) -> Book:
+        month = None if month is None else months.parse(str(month))
+        if _is_spark(loans) or _is_spark(outcomes):
+            found = self._spark_book(loans, month, outcomes, as_of)
+        else:
+            found = self._local_book(loans, month, outcomes, as_of, parts)
+            if self.on_spark is None:
+                return found
+        from monitor.spark import book
+
+        return book.limited(self.launch.spec, found, self.on_spark, parts if by_name else ())
+
+    def _spark_book(
+        self, loans: Table, month: str | None, outcomes: Table | None, as_of: date | str | None
+    ) -> Book:
+        from monitor.spark import book, reading
+
+        spec, today = self.launch.spec, clock.today(self.launch.spec)
+        frames = book.frame_of(loans), None if outcomes is None else book.frame_of(outcomes)
+        wanted = None if month is None else spec.months_used(month)
+        held = reading.read(spec, *frames, as_of=_day(as_of), today=today, kept=wanted)
+        month = month or months.latest_finished(held.counts, today, held.receipts[0].name)
+        return book.of_month(held, month, self.launch.months)
+
+    def _local_book(
+        self,
+        loans: Table,
+        month: str | None,
+        outcomes: Table | None,
+        as_of: date | str | None,
+        parts: Collection[str],
     ) -> Book:
         spec, today = self.launch.spec, clock.today(self.launch.spec)
-        month = None if month is None else months.parse(str(month))
         wanted = None if month is None else spec.months_used(month)
         deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
         sightings, held, keys = Sightings(spec), Spool(), []
@@ -207,18 +248,8 @@ class Baseline:
         month = month or months.latest_finished(counts, today, deliveries[0].name)
         cohorts = choose_cohorts(spec, month, counts, self.launch.months)
         fields = _keys(spec, deliveries[0])
-        receipt = deliveries[0].receipt
-        left_out: dict[LeftOut, int] = {
-            "other_months": counts.total() - counts[month],
-            "duplicate": receipt.duplicates,
-        }
-        data = Data(
-            received=receipt.rows,
-            used=counts[month],
-            left_out={reason: count for reason, count in left_out.items() if count},
-            receipts=[delivery.receipt for delivery in deliveries],
-            unmatched_outcomes=0 if outcomes is None else sightings.unmatched(keys),
-        )
+        unmatched = 0 if outcomes is None else sightings.unmatched(keys)
+        data = Data.of_input(counts, month, [each.receipt for each in deliveries], unmatched)
         recent = spec.recent(month) if {"early", "migration"}.intersection(parts) else []
         return Book(
             month,
@@ -231,6 +262,10 @@ class Baseline:
 
     def __repr__(self) -> str:
         return f"<Baseline of {self.launch.spec.name}: {self.launch.size.rows:,} loans>"
+
+
+def _is_spark(table: Table) -> bool:
+    return type(table).__module__.partition(".")[0] == "pyspark"
 
 
 def _keys(spec: Spec, delivery: intake.Delivery) -> frozenset[str]:

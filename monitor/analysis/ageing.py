@@ -19,7 +19,8 @@ from monitor.spec.outcome import EarlyOutcome, status_key
 Codes = NDArray[np.intp]
 Lives = Callable[[Batch], tuple[np.ndarray, np.ndarray]]  # the age of going bad, or 0; ages clear
 
-_BAD = np.dtype([("cohort", "i2"), ("band", "i2"), ("age", "i2"), ("weight", "f8"), ("of", "u8")])
+_CELL = ("cohort", "band", "age")
+_BAD = np.dtype([*((n, "i2") for n in _CELL), ("weight", "f8"), ("squares", "f8"), ("of", "u8")])
 _ONE_BAND = NumericBins(edges=())
 
 
@@ -52,7 +53,7 @@ def cohort_codes(batch: Batch, cohorts: Sequence[str]) -> Codes:
 class Ageing:
     reached: Floats  # [cohort, band, age]: loans whose fate is known up to that age and no further
     sums: Floats  # [what, cohort]: squared weights, and PDs
-    bads: np.ndarray  # a `_BAD` for each
+    bads: np.ndarray  # a `_BAD` for each where accounts recur, and else for each cell of a batch
 
     @classmethod
     def count(
@@ -76,9 +77,14 @@ class Ageing:
             pd = batch.weighted(counted, np.zeros(len(batch)) if batch.pd is None else batch.pd)
             sums = [np.bincount(cohort.clip(0), each, shape[0]) for each in (weight**2, pd)]
             went = np.flatnonzero(counted & (bad_in > 0))
+            weights, at = weight[went], np.arange(len(went))
+            if batch.accounts is None:
+                cells = np.ravel_multi_index((cohort[went], band[went], bad_in[went]), shape)
+                _cells, firsts, at = np.unique(cells, return_index=True, return_inverse=True)
+                went = went[firsts]
             bads = np.zeros(len(went), _BAD)
-            bads["cohort"], bads["band"] = cohort[went], band[went]
-            bads["age"], bads["weight"] = bad_in[went], weight[went]
+            bads["cohort"], bads["band"], bads["age"] = cohort[went], band[went], bad_in[went]
+            bads["weight"], bads["squares"] = np.bincount(at, weights), np.bincount(at, weights**2)
             bads["of"] = 0 if batch.accounts is None else batch.accounts[went]
             return (
                 batch.sums(cell, np.prod(shape).item(), counted).reshape(shape),
@@ -131,21 +137,23 @@ class Ageing:
             )
             stands_for[:, : age + 1] += scale[:, None]
         bads, earlier = self.bads_by(ages), launch.bads_by({0: max(ages.values())})
-        expected = earlier["weight"] * stands_for[earlier["band"], earlier["age"]]
+        times = stands_for[earlier["band"], earlier["age"]]
+        expected = earlier["weight"] * times
         if not expected.any():
             return None
         # A few bads may all be light by luck, so each side's count at least as its usual loan.
-        lightness = max(launch.usual_weight([0]) / _unit(earlier["weight"], earlier["of"]), 1)
+        lightness = max(launch.usual_weight([0]) / _unit(earlier), 1)
         return TwoCounts(
             float(bads["weight"].sum()),
             float(expected.sum()),
-            max(_unit(bads["weight"], bads["of"]), self.usual_weight(list(ages))),
-            _unit(expected, earlier["of"]) * lightness,
+            max(_unit(bads), self.usual_weight(list(ages))),
+            _unit(earlier, times) * lightness,
         )
 
 
-def _unit(amounts: Floats, accounts: rows.Hashes) -> float:
+def _unit(bads: np.ndarray, times: Floats | float = 1.0) -> float:
     """Variance over mean. An account that is bad in several cohorts is one large event."""
-    if accounts.any():
-        amounts = np.bincount(np.unique(accounts, return_inverse=True)[1], amounts).astype(float)
-    return float(np.square(amounts).sum() / amounts.sum()) if len(amounts) else 0.0
+    amounts, squares = bads["weight"] * times, bads["squares"] * times**2
+    if bads["of"].any():
+        squares = np.square(np.bincount(np.unique(bads["of"], return_inverse=True)[1], amounts))
+    return float(squares.sum() / amounts.sum()) if len(amounts) else 0.0

@@ -19,7 +19,8 @@ class Size:
     weight: float
     squares: float
     lightest: float  # the weight of "one loan"
-    accounts: Hashes | None  # distinct, where accounts recur
+    # Distinct, where accounts recur. Their number is enough when no two batches share one.
+    accounts: Hashes | int | None
 
     @classmethod
     def of(cls, batch: Batch, where: Mask | None = None) -> Self:
@@ -35,19 +36,22 @@ class Size:
     @classmethod
     def merge(cls, parts: Iterable[Self]) -> Self:
         parts = list(parts)
-        accounts = [part.accounts for part in parts if part.accounts is not None]
+        accounts = [part.accounts for part in parts if isinstance(part.accounts, np.ndarray)]
+        counted = [part.accounts for part in parts if isinstance(part.accounts, int)]
         return cls(
             sum(part.rows for part in parts),
             sum(part.weight for part in parts),
             sum(part.squares for part in parts),
             min(part.lightest for part in parts),
-            _distinct(np.concatenate(accounts)) if accounts else None,
+            _distinct(np.concatenate(accounts)) if accounts else sum(counted) or None,
         )
 
     @property
     def independence(self) -> float:
         """Accounts for each row: an account seen in three months counts once, not three times."""
-        return 1.0 if self.accounts is None or not self.rows else len(self.accounts) / self.rows
+        if self.accounts is None or not self.rows:
+            return 1.0
+        return (self.accounts if isinstance(self.accounts, int) else len(self.accounts)) / self.rows
 
     @property
     def effective(self) -> float:

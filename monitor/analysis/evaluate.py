@@ -1,6 +1,6 @@
 """One month's evaluation: the parts of the analysis, put together."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from monitor.analysis import (
@@ -43,6 +43,7 @@ class Book:
     data: Data
     earlier: Sequence[Summary] | None = None  # oldest first; None where runs are not stored
     recent: Loans | None = None  # scored in `Spec.recent`, with outcomes
+    notes: Callable[[], Iterable[str]] = tuple  # on how the loans were counted; asked afterwards
 
 
 def evaluate(launch: Launch, book: Book, parts: Collection[str] = PARTS) -> Evaluation:
@@ -107,7 +108,7 @@ def _evaluate(launch: Launch, book: Book, parts: Collection[str]) -> Evaluation:
         lights=lights.by_area(checks),
         checks=checks,
         breaches=breaches.follow(month, checks, previous),
-        notes=kit.notes + _notes(launch, performed),
+        notes=[*kit.notes, *_notes(launch, performed), *book.notes()],
         stability=stable,
         performance=performed,
         **further,

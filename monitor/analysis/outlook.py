@@ -22,19 +22,20 @@ def outlook(launch: Launch, loans: Loans) -> Outlook | None:
 def _expected(loans: Loans) -> tuple[float, Expected | None]:
     """Each loan counts as a bad by its PD, and as a good by the rest."""
 
-    def count(batch: Batch) -> tuple[Distribution, Distribution]:
+    def count(batch: Batch) -> tuple[float, Distribution, Distribution]:
         everyone = Distribution.of(batch.risk, batch.weight, batch.lent)
         if batch.spec.score_key == "pd":  # which spares a slower, weighted sort
-            return everyone, Distribution(everyone.values, everyone.weights * everyone.values)
-        return everyone, Distribution.of(
-            batch.risk, batch.weighted(batch.lent, batch.pd), batch.lent
-        )
+            bads = Distribution(everyone.values, everyone.weights * everyone.values)
+        else:
+            bads = Distribution.of(batch.risk, batch.weighted(batch.lent, batch.pd), batch.lent)
+        goods = Distribution(everyone.values, np.maximum(everyone.weights - bads.weights, 0))
+        return everyone.total, goods, bads
 
-    everyone, bads = map(Distribution.merge, zip(*loans.map(count), strict=True))
-    if not everyone.total:
+    totals, *sides = zip(*loans.map(count), strict=True)
+    total, (goods, bads) = sum(totals), map(Distribution.merge, sides)
+    if not total:
         return 0, None
-    goods = Distribution(everyone.values, np.maximum(everyone.weights - bads.weights, 0))
     auc = None
     if goods.total and bads.total:
         auc = float((ranking.place(bads.values, goods) * bads.weights).sum() / bads.total)
-    return everyone.total, Expected(bad_rate=bads.total / everyone.total, auc=auc)
+    return total, Expected(bad_rate=bads.total / total, auc=auc)

@@ -49,10 +49,25 @@ class Conversion:
     def __contains__(self, key: str) -> bool:
         return key in self._chosen
 
+    @property
+    def places(self) -> dict[str, int]:
+        return {key: place for key, (place, _convert) in self._chosen.items()}
+
+    @property
+    def conventions(self) -> list[Convention]:
+        return self._marks + self._orders
+
+    def survey(self) -> list[Convention]:
+        """Read the cells only for how they are written. Their faults wait for the real reading."""
+        places = list(dict.fromkeys(self.places.values()))
+        for batch in sources.batches(self._table, places):
+            self._convert(batch, places, Problems(self._table.problems.name))
+        return self.conventions
+
     def __iter__(self) -> Iterator[Typed]:
         """Batches that hold a cell with two readings wait on disk until a later cell settles it."""
         problems = self._table.problems
-        places = list(dict.fromkeys(place for place, _convert in self._chosen.values()))
+        places = list(dict.fromkeys(self.places.values()))
         with tempfile.SpooledTemporaryFile(1 << 24) as spool:
             waiting = 0
 
@@ -77,19 +92,18 @@ class Conversion:
                 if not self._open():
                     yield from released()
                     waiting = 0
-            for convention in self._marks + self._orders:
+            for convention in self.conventions:
                 convention.conclude()
                 convention.report(problems)
             yield from released()
 
     def _doubts(self) -> int:
-        return sum(convention.doubt is not None for convention in self._marks + self._orders)
+        return sum(convention.doubt is not None for convention in self.conventions)
 
     def _open(self) -> list[Convention]:
-        conventions = self._marks + self._orders
-        for convention in conventions:
+        for convention in self.conventions:
             convention.borrow()
-        return [convention for convention in conventions if convention.is_open]
+        return [convention for convention in self.conventions if convention.is_open]
 
     def _convert(self, batch: Raw, places: list[int], problems: Problems) -> Typed:
         values, columns = {}, {}

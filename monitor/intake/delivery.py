@@ -51,8 +51,6 @@ def read_loans(
 def read_outcomes(
     spec: Spec, source: Source, *, as_of: date | None = None, today: date, name: str | None = None
 ) -> "Delivery":
-    if spec.outcome is None:
-        raise InputError(f"The model {spec.name} has no [outcome]. Add it to the model file.")
     return Delivery(spec, source, as_of, today, name, loans=False, baseline=False)
 
 
@@ -70,6 +68,8 @@ class Delivery:
         loans: bool,
         baseline: bool,
     ) -> None:
+        if not loans and spec.outcome is None:
+            raise InputError(f"The model {spec.name} has no [outcome]. Add it to the model file.")
         if as_of and as_of > today:
             raise InputError(
                 f"--as-of {as_of} is in the future. Give the day on which the outcomes were seen."

@@ -1,7 +1,8 @@
 """What a run was given, and what it used."""
 
+from collections import Counter
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from monitor.result.governance import Governance
 from monitor.result.part import Count, Part
@@ -29,6 +30,23 @@ class Data(Part):
     left_out: dict[LeftOut, int]
     receipts: list[Receipt]  # of the month's loans, and of its cohorts' loans and outcomes
     unmatched_outcomes: int = 0
+
+    @classmethod
+    def of_input(
+        cls, by_month: Counter[str], month: str, receipts: list[Receipt], unmatched: int
+    ) -> Self:
+        """For loans that are read whole, and not stored. Their receipt is the first."""
+        left_out: dict[LeftOut, int] = {
+            "other_months": by_month.total() - by_month[month],
+            "duplicate": receipts[0].duplicates,
+        }
+        return cls(
+            received=receipts[0].rows,
+            used=by_month[month],
+            left_out={reason: count for reason, count in left_out.items() if count},
+            receipts=receipts,
+            unmatched_outcomes=unmatched,
+        )
 
 
 class ModelFacts(Part):

@@ -1,0 +1,1 @@
+"""Loans that stay in a Spark cluster. The same intake and counting code runs on each part."""
