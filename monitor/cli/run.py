@@ -32,9 +32,10 @@ def run(
     from monitor.store.database import connect
 
     with connect() as database:
-        with database.session() as session:
-            chosen = [month] if month else months_to_run(session, name)[0 if every else -1 :]
         runner, done = Runner(), []
+        with database.session() as session:
+            chosen = [month] if month else months_to_run(session, name, runner)
+        chosen = chosen if every else chosen[-1:]
         with console.progress("Running", "months", len(chosen)) as advance:
             for each in chosen:
                 with database.session() as session:

@@ -61,7 +61,7 @@ def pull(
         kind = InputError if all(isinstance(e, InputError) for e in errors) else MonitorError
         raise kind("\n".join(map(str, errors)))
     if not pulled.loaded and not pulled.unsettled:
-        console.say("There are no new files.")
+        console.say(pulled.in_spark or "There are no new files.")
 
 
 def tick(now: Now = None, timeout: Timeout = TIMEOUT_MINUTES) -> None:

@@ -9,6 +9,7 @@ from monitor.analysis.evaluate import Book
 from monitor.analysis.outcomes import Sightings, early_columns
 from monitor.analysis.performance import choose_cohorts
 from monitor.jobs import stored_loans
+from monitor.jobs.spark_source import SparkSource
 from monitor.result.record import Data, LeftOut
 from monitor.store.baselines import StoredBaseline
 from monitor.store.database import Session
@@ -34,7 +35,11 @@ def gather(
     ledger: Ledger,
     month: str,
     earlier: Sequence[Run],
+    spark: SparkSource | None = None,
 ) -> Gathered:
+    if spark:
+        summaries = [run.summary for run in earlier]
+        return Gathered(*spark.gather(model.spec, month, baseline.facts.months, summaries))
     spec, reader = model.spec, Reader(session, model, ledger)
     keys = stored_loans.columns_to_read(model)
     kept = [cohort for cohort in spec.cohorts(month) if cohort not in ledger.purged]

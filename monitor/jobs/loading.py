@@ -33,6 +33,11 @@ def load(
     progress: Progress | None = None,
 ) -> Loaded:
     model = models.hold(session, name)
+    if model.spec.source.on_spark:
+        raise InputError(
+            f"{name} is evaluated in Spark, so rows stored here would never be used. "
+            "Add them to its Spark source."
+        )
     read = intake.read_outcomes if outcomes else intake.read_loans
     today = clock.today(model.spec, session.now)
     delivery = read(model.spec, source, as_of=as_of, today=today, name=source_name)

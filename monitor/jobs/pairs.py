@@ -6,7 +6,7 @@ from monitor.analysis.launch import Launch
 from monitor.errors import InputError
 from monitor.jobs import baseline as baseline_jobs
 from monitor.jobs.book import gather
-from monitor.jobs.run import months_to_run
+from monitor.jobs.run import Runner, months_to_run
 from monitor.store import models, runs
 from monitor.store.database import Session
 from monitor.store.ledger import Ledger
@@ -16,9 +16,11 @@ def open_month(session: Session, name: str, month: str | None) -> tuple[Launch, 
     """Under the newest model file and baseline. By default, the latest finished month."""
     model = models.get(session, name)
     baseline = baseline_jobs.current(session, model)
-    month = month or months_to_run(session, name)[-1]
+    runner = Runner()
+    month = month or months_to_run(session, name, runner)[-1]
     if month > months.of(clock.today(model.spec, session.now)):
         raise InputError(f"{month} has not begun, so there is nothing to look at.")
     earlier = runs.before(session, model, month, TREND_MONTHS)
-    book = gather(session, model, baseline, Ledger.read(session, model), month, earlier).book
+    ledger, spark = Ledger.read(session, model), runner.spark(session, model)
+    book = gather(session, model, baseline, ledger, month, earlier, spark).book
     return baseline_jobs.open_launch(session, model, baseline), book

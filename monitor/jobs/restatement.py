@@ -32,6 +32,12 @@ def reasons(
     scored = [month] if before.loans_digest != after.loans_digest else []
     judged = [*model.spec.cohorts(month), *model.spec.recent(month)]
     cohorts = judged if before.cohorts_digest != after.cohorts_digest else []
+    if after.spark:
+        if scored:
+            found.append(_("The loans of {month} changed in Spark.").format(month=month))
+        if cohorts:
+            found.append(_("The loans or outcomes of the months that it judges changed in Spark."))
+        return found
     for load in ledger.changes([*scored, *cohorts], before.last_load) if scored or cohorts else ():
         found += _what_it_did(ledger, load, {*scored, *cohorts}, set(cohorts))
     return found

@@ -12,10 +12,11 @@ from monitor.jobs import baseline as baseline_jobs
 from monitor.jobs.book import gather
 from monitor.jobs.governance.disclosure import disclose
 from monitor.jobs.restatement import reasons
-from monitor.language import speaking
+from monitor.jobs.spark_source import SparkSource
+from monitor.language import _, speaking
 from monitor.result import Evaluation
 from monitor.result.checks import Summary
-from monitor.result.record import Record
+from monitor.result.record import Record, SparkFacts
 from monitor.store import history, models, runs, tables
 from monitor.store.baselines import StoredBaseline
 from monitor.store.database import Session
@@ -36,21 +37,32 @@ class Ran:
     added: bool
 
 
-def months_to_run(session: Session, name: str) -> list[str]:
+def months_to_run(session: Session, name: str, runner: "Runner | None" = None) -> list[str]:
     """From the first month that has loans to the latest finished one, gaps included."""
     model = models.get(session, name)
-    ledger = Ledger.read(session, model)
-    reader = Reader(session, model, ledger)
-    with_loans = [month for month in ledger.months if reader.has_loans(month)]
+    if spark := (runner or Runner()).spark(session, model):
+        with_loans = spark.months(model.spec)
+    else:
+        ledger = Ledger.read(session, model)
+        reader = Reader(session, model, ledger)
+        with_loans = [month for month in ledger.months if reader.has_loans(month)]
     last = months.latest_finished(with_loans, clock.today(model.spec, session.now), name)
     return months.between(with_loans[0], last)
 
 
 class Runner:
-    """Keeps the last baselines open, so that a series of months reads them once."""
+    """Keeps baselines and Spark sources open, so that a series of months reads them once."""
 
     def __init__(self) -> None:
         self._opened: dict[object, Launch] = {}
+        self._sources: dict[object, SparkSource] = {}
+
+    def spark(
+        self, session: Session, model: Model, recorded: SparkFacts | None = None
+    ) -> SparkSource | None:
+        """The model's source, if it is in Spark; or the one that a run `recorded`."""
+        found = SparkSource.of(session, model, recorded)
+        return found and self._sources.setdefault((found.loans, found.outcomes), found)
 
     def launch(self, session: Session, model: Model, baseline: StoredBaseline) -> Launch:
         identity = model.id, model.version, baseline.version, baseline.created_at
@@ -81,10 +93,14 @@ class Runner:
             model.spec.fingerprint,
             baseline.version,
         )
-        used = model.spec.months_used(month)
-        if before and same_terms and not ledger.changes(used, before.last_load):
+        used, spark = model.spec.months_used(month), self.spark(session, model)
+        facts = spark.facts(model.spec, month) if spark else None
+        stored = before and not (spark or before.spark)
+        if before and stored and same_terms and not ledger.changes(used, before.last_load):
             return Ran(versions[-1], added=False)
-        gone = sorted(ledger.purged.intersection(used))
+        # A month that has left a Spark source altogether has been purged there.
+        had = before.spark.months if before and before.spark else []
+        gone = sorted((set(had) - set(facts.months) if facts else ledger.purged) & set(used))
         if before and gone:
             said = "%s: %s is not restated, since the rows of %s were purged."
             log.warning(said, model.name, month, months.span(gone))
@@ -93,12 +109,12 @@ class Runner:
             raise InputError(f"The rows of {month} were purged, so it cannot be evaluated.")
 
         earlier = runs.before(session, model, month, TREND_MONTHS)
-        gathered = gather(session, model, baseline, ledger, month, earlier)
+        gathered = gather(session, model, baseline, ledger, month, earlier, spark)
         digests = gathered.loans_digest, gathered.cohorts_digest
         if before and same_terms and (before.loans_digest, before.cohorts_digest) == digests:
             return Ran(versions[-1], added=False)
 
-        record = _record(session, model, baseline, ledger, digests, earlier)
+        record = _record(session, model, baseline, ledger, digests, earlier, facts)
         if before:
             with speaking(model.spec.language):
                 changes = reasons(session, model, baseline, ledger, month, before, record)
@@ -106,7 +122,11 @@ class Runner:
         evaluation = evaluate(self.launch(session, model, baseline), gathered.book)
 
         def under(other: Model, other_baseline: StoredBaseline) -> Summary:
-            book = gather(session, other, other_baseline, ledger, month, earlier).book
+            if spark:
+                with speaking(model.spec.language):
+                    unread = _("The Spark source cannot be read under that model file.")
+                spark.read_discreetly(other.spec, unread)
+            book = gather(session, other, other_baseline, ledger, month, earlier, spark).book
             return evaluate(self.launch(session, other, other_baseline), book, _LIT_PARTS).summary
 
         governance = disclose(session, model, baseline, evaluation, under)
@@ -124,6 +144,7 @@ def _record(
     ledger: Ledger,
     digests: tuple[str, str],
     earlier: Sequence[Run],
+    spark: SparkFacts | None,
 ) -> Record:
     return Record(
         created_at=session.now,
@@ -136,6 +157,7 @@ def _record(
         cohorts_digest=digests[1],
         earlier_runs={run.month: run.version for run in earlier},
         changes=[],
+        spark=spark,
     )
 
 

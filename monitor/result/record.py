@@ -72,6 +72,14 @@ class BaselineFacts(Part):
     outcomes: Literal["complete", "open", "incomplete", "none"]
 
 
+class SparkFacts(Part):
+    """The queries that a run read, where no rows are stored."""
+
+    loans: str
+    outcomes: str | None
+    months: list[str]  # of those that the run may use, the ones that had loans
+
+
 class Record(Part):
     """Enough to find every input of a stored run again."""
 
@@ -85,5 +93,6 @@ class Record(Part):
     cohorts_digest: str
     earlier_runs: dict[str, int]  # month: version
     changes: list[str]  # why this version replaces the one before; empty for the first
+    spark: SparkFacts | None = None
     governance: Governance = Governance()
     chain_head: str | None = None  # `number:hash` of the newest event before this run

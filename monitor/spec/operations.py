@@ -35,19 +35,42 @@ class Source(Section):
     files: str | None = None
     url_env: Variable | None = None
     query: str | None = None
+    spark_table: str | None = None
+    spark_query: str | None = None
     updated_column: Column | None = None
     overlap_days: Annotated[int, Field(ge=0, le=36_500)] = 7
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
-        if not (bool(self.url_env) == bool(self.query) != bool(self.files)):
-            raise ValueError("give either files, or both url_env and query")
+        kinds = self.files, self.query, self.spark_table, self.spark_query
+        if sum(map(bool, kinds)) != 1 or bool(self.url_env) != bool(self.query):
+            raise ValueError(
+                "give either files, or both url_env and query, or spark_table, or spark_query"
+            )
+        if self.spark_sql and self.updated_column:
+            raise ValueError("a Spark source is read whole; remove updated_column")
         return self
+
+    @property
+    def spark_sql(self) -> str | None:
+        if self.spark_table:
+            return f"SELECT * FROM {self.spark_table}"
+        return self.spark_query and self.spark_query.strip().removesuffix(";")
 
 
 class Sources(Section):
     loans: Source | None = None
     outcomes: Source | None = None
+
+    @property
+    def on_spark(self) -> bool:
+        return bool(self.loans and self.loans.spark_sql)
+
+    @model_validator(mode="after")
+    def _are_in_one_place(self) -> Self:
+        if self.outcomes and bool(self.outcomes.spark_sql) != self.on_spark:
+            raise ValueError("read both loans and outcomes from Spark, or neither")
+        return self
 
 
 class Schedule(Section):

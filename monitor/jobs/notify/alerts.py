@@ -71,6 +71,8 @@ def _silence(session: Session, model: Model, ledger: Ledger) -> list[Alert]:
     spec, today = model.spec, clock.today(model.spec, session.now)
     if any(end and months.of(today) > end for end in (spec.lending_ended, model.last_month)):
         return []
+    if spec.source.on_spark:  # nothing arrives here; a month with no loans breaches `volume`
+        return []
     arrivals = [load for load in ledger.standing if load.contents.loans.new]
     days = sorted({clock.today(spec, load.created_at) for load in arrivals})
     days = days[-RHYTHM_DELIVERIES[-1] :]

@@ -41,6 +41,11 @@ class Replay:
 
     @property
     def sentence(self) -> str:
+        if self.outcome == "inputs_differ" and self.run.record.spark:
+            return (
+                "It cannot be replayed: the rows in its Spark source no longer match the "
+                "fingerprint that the run recorded. The stored result stays."
+            )
         return {
             "same": "The result is exactly the same.",
             "rounding": "The result is the same, but for rounding after the ninth figure.",
@@ -68,7 +73,7 @@ def replay(
     ledger = Ledger.read(session, model, record.last_load)
     purges = [p for n, p in Ledger.read(session, model).purges.items() if n > record.last_load]
     used = set(model.spec.months_used(run.month)) - ledger.purged
-    used.intersection_update(ledger.months)
+    used.intersection_update(() if record.spark else ledger.months)
     if gone := sorted(used.intersection(month for purge in purges for month in purge.months)):
         return Replay(run, "purged", [], gone, *codes)
 
@@ -76,10 +81,14 @@ def replay(
     earlier = [
         r for r in runs.every(session, model) if record.earlier_runs.get(r.month) == r.version
     ]
-    gathered = gather(session, model, baseline, ledger, run.month, earlier)
-    again = evaluate((runner or Runner()).launch(session, model, baseline), gathered.book)
+    runner = runner or Runner()
+    spark = runner.spark(session, model, record.spark) if record.spark else None
+    gathered = gather(session, model, baseline, ledger, run.month, earlier, spark)
+    again = evaluate(runner.launch(session, model, baseline), gathered.book)
     was, now = (result.model_dump(mode="json", exclude=_STAMPS) for result in (stored, again))
-    if any(unit.month == NO_MONTH for purge in purges for unit in purge.units):
+    if spark:  # this counts the whole source, which has had other months added since
+        del was["data"], now["data"]
+    elif any(unit.month == NO_MONTH for purge in purges for unit in purge.units):
         # This counts outcomes of other months too, which waited for loans and went with them.
         del was["data"]["unmatched_outcomes"], now["data"]["unmatched_outcomes"]
     found = list(_mismatches(was, now, ""))

@@ -8,6 +8,7 @@ from monitor.errors import InputError, MonitorError
 from monitor.jobs.loading import Loaded
 from monitor.jobs.pulling import files, query, storing
 from monitor.jobs.pulling.warehouse import SourceFailed
+from monitor.jobs.spark_source import SparkSource
 from monitor.store import attempts, models, pulls
 from monitor.store.database import Database, Session
 from monitor.store.ledger import SIDES, Side
@@ -25,6 +26,8 @@ class Pulled:
     loaded: list[Loaded] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     unsettled: list[str] = field(default_factory=list)  # files that may still be being written
+    in_spark: str | None = None  # what a Spark source holds. It is checked, and nothing is stored
+    first_month: str | None = None  # of those loans
 
 
 def has_sources(model: Model) -> bool:
@@ -43,6 +46,7 @@ def pull(
     actor: str | None = None,
     full: bool = False,
     queries: bool = True,
+    spark: SparkSource | None = None,
 ) -> Pulled:
     """Each file or query is a transaction of its own, so one that is bad stops no other.
 
@@ -55,6 +59,9 @@ def pull(
         sides = [side for side in SIDES if getattr(model.spec.source, side)]
         for side in sides if full else ():
             pulls.forget(session, model, side)
+        spark = spark or SparkSource.of(session, model)
+    if spark:
+        return _check(spark, model)
     pulled = Pulled()
 
     def attempt(what: str, read: Callable[[Session, Model], Loaded | None]) -> None:
@@ -88,11 +95,19 @@ def pull(
     return pulled
 
 
+def _check(spark: SparkSource, model: Model) -> Pulled:
+    try:
+        first = min(spark.months(model.spec), default=None)
+    except MonitorError as error:
+        return Pulled(problems=[Problem("The Spark source could not be read.", error)])
+    return Pulled(in_spark=spark.summary(model.spec), first_month=first)
+
+
 def record(session: Session, model: Model, pulled: Pulled) -> str:
     """Enter the pull among the attempts, and return its summary."""
     if not pulled.problems:
-        said = storing.summary(pulled.loaded)
-        attempts.record(session, model, "pull", "done", said)
+        said = pulled.in_spark or storing.summary(pulled.loaded)
+        attempts.record(session, model, "pull", "done", said, month=pulled.first_month)
         return said
     summaries = [problem.summary for problem in pulled.problems]
     more = f" Nor could {len(summaries) - 5} more." if len(summaries) > 5 else ""

@@ -85,13 +85,23 @@ class Agenda:
         """Months that are due, and reported ones that later loads may have changed."""
         checked = attempts.checked_through(self.session, self.model)
         found = list(self.unreported)
+        if self.model.spec.source.on_spark:
+            return sorted(found + self._to_check_in_spark)
         later = replace(self.ledger, loads=self.ledger.loads[checked:])
         for month in self._reported if later.loads else ():
             record = self._newest[month].record_json
             used = self._model_files[record["model_version"] - 1].spec.months_used(month)
-            if later.changes(used, record["last_load"]):
+            if not record.get("spark") and later.changes(used, record["last_load"]):
                 found.append(month)
         return sorted(found)
+
+    @property
+    def _to_check_in_spark(self) -> list[str]:
+        """No load tells of a change there, so after each pull the digests are compared again."""
+        pull = attempts.last_done(self.session, self.model, "pull")
+        done = attempts.recent(self.session, self.model, job="run")
+        checked = next((attempt.id for attempt in done if attempt.last_load), 0)
+        return list(self._reported) if pull and pull.id > checked else []
 
     @cached_property
     def _model_files(self) -> list[Model]:

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 
 from monitor import clock, months
 from monitor.spec import Spec
-from monitor.store import runs
+from monitor.store import attempts, runs
 from monitor.store.database import Session
 from monitor.store.ledger import Ledger
 from monitor.store.models import Model
@@ -32,6 +32,9 @@ def due_months(session: Session, model: Model, ledger: Ledger | None = None) -> 
     ledger = ledger or Ledger.read(session, model)
     has_loans, purged = Reader(session, model, ledger).has_loans, ledger.purged
     first = next((month for month in ledger.months if month in purged or has_loans(month)), None)
+    if model.spec.source.on_spark:  # each pull notes the source's first month
+        pulls = attempts.recent(session, model, job="pull")
+        first = min(filter(None, [first, *(pull.month for pull in pulls)]), default=None)
     first = first or next((run.month for run in runs.every(session, model)), None)
     last = last_due(model.spec, session.now)
     return months.between(first, min(last, model.last_month or last)) if first else []

@@ -86,7 +86,10 @@ class _Duties:
             if not agenda.needs_pull:
                 return True
             daily = agenda.is_first_pull_today or "pull" in agenda.failing
-        pulled = pulling.pull(self._database, self._name, now=self._now, actor=ACTOR, queries=daily)
+            spark = self._runner.spark(agenda.session, agenda.model)
+        pulled = pulling.pull(
+            self._database, self._name, now=self._now, actor=ACTOR, queries=daily, spark=spark
+        )
         with self._agenda() as agenda:
             session, model = agenda.session, agenda.model
             held = bool(pulled.unsettled and not pulled.problems and agenda.to_run)
@@ -125,7 +128,10 @@ class _Duties:
                         session, model, "run", "done", done, month=month, last_load=checked
                     )
                 elif checked and is_late_data:
-                    said = f"Checked the reported months against the loads up to {checked}."
+                    against = (
+                        "Spark" if model.spec.source.on_spark else f"the loads up to {checked}"
+                    )
+                    said = f"Checked the reported months against {against}."
                     attempts.record(session, model, "run", "done", said, last_load=checked)
                 if month == months[-1]:
                     breaches.announce(session, model)
@@ -134,9 +140,19 @@ class _Duties:
     def _run_month(self, agenda: Agenda, month: str) -> Ran:
         """Late data must not also move a month onto a newer model file or baseline."""
         session, before = agenda.session, agenda.earlier_terms(month)
+        if spark := self._runner.spark(session, agenda.model):
+            unread = f"The Spark source could not be read. For the cause: monitor pull {self._name}"
+            spark.read_discreetly(agenda.model.spec, unread)
         if before is None:
             return self._runner.run(session, self._name, month)
         model = models.get(session, self._name, before.record.model_version)
+        if spark or before.record.spark:
+            # The source follows today's model file, and an older one may no longer fit it.
+            if not (spark and before.record.spark) or (
+                model.spec.fingerprint != agenda.model.spec.fingerprint
+            ):
+                return Ran(before, added=False)
+            model = agenda.model
         baseline = baselines.versions(session, model)[before.record.baseline_version - 1]
         return self._runner.run_under(session, model, baseline, month)
 
