@@ -11,6 +11,7 @@ from monitor.cli import (
     access,
     baseline,
     check,
+    committee,
     demo,
     governance,
     init,
@@ -34,7 +35,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, init.init, check.check, load.load, run.run),
-    *(results.show, results.history, results.diff, results.report),
+    *(results.show, results.history, results.diff, results.report, committee.committee),
 ):
     app.command()(command)
 for group in (model, baseline, ridges, scorecard, operations, access, governance):

@@ -2,25 +2,33 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from io import StringIO
-from typing import Any
+from typing import Any, TypeVar
 
 from monitor import resources
 from monitor.errors import MonitorError
 from monitor.report import html
 from monitor.result import Evaluation
+from monitor.result.part import Part
+
+_Data = TypeVar("_Data", bound=Part)
 
 
 def render(evaluation: Evaluation) -> bytes:
-    """A4, PDF/A-3b, with the result attached as JSON."""
-    pdf, undrawn = _typeset(html.document(evaluation), evaluation)
+    return archival(evaluation, html.document, f"{evaluation.model}-{evaluation.month}.json")
+
+
+def archival(data: _Data, page: Callable[[_Data], str], name: str) -> bytes:
+    """A4, PDF/A-3b, with the data attached as JSON under this name."""
+    attached = data.model_dump_json()
+    pdf, undrawn = _typeset(page(data), attached, name)
     if undrawn and not any(character.isalpha() for character in undrawn):
         # A stray symbol in a category must not cost the committee its report.
         spelled = {ord(character): f"[U+{ord(character):04X}]" for character in undrawn}
-        shown = Evaluation.model_validate_json(evaluation.model_dump_json().translate(spelled))
-        pdf, undrawn = _typeset(html.document(shown), evaluation)
+        shown = data.model_validate_json(attached.translate(spelled))
+        pdf, undrawn = _typeset(page(shown), attached, name)
     if undrawn:
         raise MonitorError(
             f"No font on this machine can draw {''.join(sorted(undrawn)[:10])!r}, so the report "
@@ -30,7 +38,7 @@ def render(evaluation: Evaluation) -> bytes:
     return pdf
 
 
-def _typeset(page: str, evaluation: Evaluation) -> tuple[bytes, set[str]]:
+def _typeset(page: str, attached: str, name: str) -> tuple[bytes, set[str]]:
     """The PDF, and the characters in it that no font has."""
     weasyprint = _weasyprint()
     fonts = weasyprint.text.fonts.FontConfiguration()
@@ -41,8 +49,8 @@ def _typeset(page: str, evaluation: Evaluation) -> tuple[bytes, set[str]]:
         url_fetcher=weasyprint.URLFetcher(allowed_protocols={"file"}, fail_on_errors=True),
     )
     result = weasyprint.Attachment(
-        string=evaluation.model_dump_json(),
-        name=f"{evaluation.model}-{evaluation.month}.json",
+        string=attached,
+        name=name,
         description="The result from which this report was made",
         relationship="Data",
     )

@@ -93,9 +93,9 @@ def shifted_features(evaluation: Evaluation) -> list[Check]:
     return [check for check in feature_checks(evaluation) if check.status in wording.BREACHED]
 
 
-def breaches(evaluation: Evaluation, state: str) -> list[tuple[Breach, Check | None]]:
+def breaches(evaluation: Evaluation, *states: str) -> list[tuple[Breach, Check | None]]:
     """Worst first, each with this month's check if it was made."""
-    waiting = {(b.name, b.subject): b for b in evaluation.breaches if b.state == state}
+    waiting = {(b.name, b.subject): b for b in evaluation.breaches if b.state in states}
     checked: list[tuple[Breach, Check | None]] = [
         (waiting.pop(key), check)
         for check in wording.worst_first(evaluation.checks)

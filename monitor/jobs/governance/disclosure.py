@@ -41,8 +41,8 @@ def disclose(
         changes=made,
         before_changes=before,
         original_launch=original,
-        accepted=_accepted(session, model, result),
-        findings=_open_findings(session, model),
+        accepted=accepted(session, model, result),
+        findings=open_findings(session, model),
     )
 
 
@@ -94,7 +94,7 @@ def _compare(
     )
 
 
-def _accepted(session: Session, model: Model, result: Evaluation) -> list[Acceptance]:
+def accepted(session: Session, model: Model, result: Evaluation) -> list[Acceptance]:
     answered, today = breaches.answers(session, model), clock.today(model.spec, session.now)
     found = []
     for breach in (each for each in result.breaches if each.state != "cleared"):
@@ -113,7 +113,7 @@ def _accepted(session: Session, model: Model, result: Evaluation) -> list[Accept
     return found
 
 
-def _open_findings(session: Session, model: Model) -> list[OpenFinding]:
+def open_findings(session: Session, model: Model) -> list[OpenFinding]:
     today = clock.today(model.spec, session.now)
     return [
         OpenFinding(
