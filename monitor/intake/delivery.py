@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monitor import categories, rows
+from monitor import categories, clock, rows
 from monitor.ahead import ahead
 from monitor.errors import InputError
 from monitor.intake import hashing, layout, limits, sources, texts
@@ -172,11 +172,13 @@ class Delivery:
         if "date" in values:
             columns["date"].require(values["date"], "the date is blank. Fill it in.")
         for key in values.keys() & {"date", "as_of", "bad_date"}:
+            # When the past is replayed, the source already knows of later defaults.
+            today = max(self._today, clock.today(self._spec)) if key == "bad_date" else self._today
             columns[key].refuse(
-                mask(pc.greater(values[key], self._today)),
+                mask(pc.greater(values[key], today)),
                 "{value} is in the future (today is {today}). Correct it, or check "
                 "[input] date_format in the model file.",
-                today=self._today,
+                today=today,
             )
         if "pd" in values:
             outside = mask(pc.or_(pc.less(values["pd"], 0.0), pc.greater(values["pd"], 1.0)))
