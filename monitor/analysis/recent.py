@@ -54,3 +54,8 @@ def digest(spec: Spec, month: str, recent: Loans) -> str:
 
     total = sum(recent.map(of)) % 2**64
     return f"+{total:016x}" if total else ""
+
+
+def without_digest(cohorts_digest: str) -> str:
+    """The matured cohorts' part of a run's digest, to which `digest` was appended."""
+    return cohorts_digest.partition("+")[0]

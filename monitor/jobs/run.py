@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from monitor import clock, months
+from monitor.analysis import recent
 from monitor.analysis.evaluate import PARTS, TREND_MONTHS, evaluate
 from monitor.analysis.launch import Launch
 from monitor.errors import InputError
@@ -35,6 +36,7 @@ _LIT_PARTS = [part for part in PARTS if part != "terrains"]
 class Ran:
     run: Run  # the month's newest version
     added: bool
+    purged: bool = False  # rows that it used are gone, so it can have no further version
 
 
 def months_to_run(session: Session, name: str, runner: "Runner | None" = None) -> list[str]:
@@ -84,9 +86,18 @@ class Runner:
         return self.run_under(session, model, baseline, month)
 
     def run_under(
-        self, session: Session, model: Model, baseline: StoredBaseline, month: str
+        self,
+        session: Session,
+        model: Model,
+        baseline: StoredBaseline,
+        month: str,
+        *,
+        for_early_inputs: bool = True,
     ) -> Ran:
-        """The caller holds the model's lock."""
+        """The caller holds the model's lock.
+
+        Without `for_early_inputs`, only the month's loans or matured cohorts call for a version.
+        """
         ledger, versions = Ledger.read(session, model), runs.every(session, model, month)
         before = versions[-1].record if versions else None
         same_terms = before is not None and (before.model_sha256, before.baseline_version) == (
@@ -95,24 +106,27 @@ class Runner:
         )
         used, spark = model.spec.months_used(month), self.spark(session, model)
         facts = spark.facts(model.spec, month) if spark else None
-        stored = before and not (spark or before.spark)
-        if before and stored and same_terms and not ledger.changes(used, before.last_load):
-            return Ran(versions[-1], added=False)
         # A month that has left a Spark source altogether has been purged there.
         had = before.spark.months if before and before.spark else []
         gone = sorted((set(had) - set(facts.months) if facts else ledger.purged) & set(used))
+        stored = before and not (spark or before.spark)
+        if before and stored and same_terms and not ledger.changes(used, before.last_load):
+            return Ran(versions[-1], added=False, purged=bool(gone))
         if before and gone:
             said = "%s: %s is not restated, since the rows of %s were purged."
             log.warning(said, model.name, month, months.span(gone))
-            return Ran(versions[-1], added=False)
+            return Ran(versions[-1], added=False, purged=True)
         if month in gone:
             raise InputError(f"The rows of {month} were purged, so it cannot be evaluated.")
 
         earlier = runs.before(session, model, month, TREND_MONTHS)
         gathered = gather(session, model, baseline, ledger, month, earlier, spark)
         digests = gathered.loans_digest, gathered.cohorts_digest
-        if before and same_terms and (before.loans_digest, before.cohorts_digest) == digests:
-            return Ran(versions[-1], added=False)
+        if before and same_terms and before.loans_digest == gathered.loans_digest:
+            both = before.cohorts_digest, gathered.cohorts_digest
+            was, now = both if for_early_inputs else map(recent.without_digest, both)
+            if was == now:
+                return Ran(versions[-1], added=False)
 
         record = _record(session, model, baseline, ledger, digests, earlier, facts)
         if before:

@@ -90,7 +90,7 @@ class Agenda:
         later = replace(self.ledger, loads=self.ledger.loads[checked:])
         for month in self._reported if later.loads else ():
             record = self._newest[month].record_json
-            used = self._model_files[record["model_version"] - 1].spec.months_used(month)
+            used = [month, *self._model_files[record["model_version"] - 1].spec.cohorts(month)]
             if not record.get("spark") and later.changes(used, record["last_load"]):
                 found.append(month)
         return sorted(found)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from monitor.errors import InputError, MonitorError
 from monitor.jobs import pulling
 from monitor.jobs.notify import alerts, breaches, reports
 from monitor.jobs.run import Ran, Runner
-from monitor.jobs.schedule import watch
+from monitor.jobs.schedule import failure, watch
 from monitor.jobs.schedule.agenda import Agenda
 from monitor.jobs.schedule.turn import ACTOR, turn
 from monitor.store import attempts, baselines, models
@@ -61,17 +60,8 @@ class _Duties:
             if work() is False:
                 return False
         except Exception as error:
-            expected = isinstance(error, MonitorError)
-            summary = (
-                str(error) if expected else f"An unexpected {type(error).__name__} was raised."
-            )
-            log.error("%s: the job %s failed. %s", self._name, job, summary, exc_info=not expected)
             self._sound = False
-            outcome: attempts.Outcome = "rejected" if isinstance(error, InputError) else "failed"
-            with self._agenda() as agenda:
-                attempts.record(
-                    agenda.session, agenda.model, job, outcome, summary, month=self._month
-                )
+            failure.record(self._database, self._name, self._now, job, error, self._month)
             return False
         with self._agenda() as agenda:
             self._note_recovery(agenda, job)
@@ -140,9 +130,7 @@ class _Duties:
     def _run_month(self, agenda: Agenda, month: str) -> Ran:
         """Late data must not also move a month onto a newer model file or baseline."""
         session, before = agenda.session, agenda.earlier_terms(month)
-        if spark := self._runner.spark(session, agenda.model):
-            unread = f"The Spark source could not be read. For the cause: monitor pull {self._name}"
-            spark.read_discreetly(agenda.model.spec, unread)
+        spark = self._runner.spark(session, agenda.model)
         if before is None:
             return self._runner.run(session, self._name, month)
         model = models.get(session, self._name, before.record.model_version)
@@ -154,7 +142,9 @@ class _Duties:
                 return Ran(before, added=False)
             model = agenda.model
         baseline = baselines.versions(session, model)[before.record.baseline_version - 1]
-        return self._runner.run_under(session, model, baseline, month)
+        # Early-warning inputs fill in for a year, and the next report shows them anyway.
+        is_new = month in agenda.unreported
+        return self._runner.run_under(session, model, baseline, month, for_early_inputs=is_new)
 
     def _report(self) -> None:
         with self._agenda() as agenda:
@@ -165,7 +155,7 @@ class _Duties:
                 with self._agenda() as agenda:
                     done = reports.send(agenda.session, self._name, month)
                 self._say(done)
-            except MonitorError as error:  # one month that cannot be drawn holds back no other
+            except Exception as error:  # noqa: BLE001 (a month that fails holds back no other)
                 self._month = self._month or month
                 failures.append(error)
         if failures:

@@ -10,10 +10,10 @@ from functools import partial
 
 from monitor.errors import MonitorError
 from monitor.jobs.notify import alerts, sending
-from monitor.jobs.schedule import worker
+from monitor.jobs.schedule import failure, worker
 from monitor.jobs.schedule.agenda import Agenda
 from monitor.jobs.schedule.turn import ACTOR, turn
-from monitor.store import attempts, models
+from monitor.store import models
 from monitor.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,8 @@ class Tick:
         try:
             self._attend(name)
         except Exception as error:
-            self.failed.append(name)
+            if name not in self.failed:
+                self.failed.append(name)
             log.error("%s: %s", name, error, exc_info=not isinstance(error, MonitorError))
 
     def _attend(self, name: str) -> None:
@@ -77,9 +78,8 @@ class Tick:
             isolated = partial(worker.attend, timeout=self.timeout_minutes * 60, stop=self.stop)
             if not (self.attend or isolated)(self.database, name, self.now, self.patient):
                 self.failed.append(name)
-        except MonitorError as error:
+        except Exception as error:  # noqa: BLE001 (a bug must be recorded and told of too)
             self._record(name, error)
-            raise
         finally:
             # At once, so that a slow model does not keep another's alert waiting.
             if name in self.worked:
@@ -89,9 +89,9 @@ class Tick:
         with self.database.session(ACTOR, self.now) as session:
             return Agenda(session, models.get(session, name)).has_work(self.patient)
 
-    def _record(self, name: str, error: MonitorError) -> None:
-        with self.database.session(ACTOR, self.now) as session:
-            attempts.record(session, models.get(session, name), "tick", "failed", str(error))
+    def _record(self, name: str, error: Exception) -> None:
+        self.failed.append(name)
+        failure.record(self.database, name, self.now, "tick", error)
         with self.database.session(ACTOR, self.now) as session:
             agenda = Agenda(session, models.get(session, name))
             for alert in agenda.alerts:
