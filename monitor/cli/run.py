@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from monitor import months
 from monitor.cli import console, display, options
 from monitor.errors import InputError
 
@@ -18,6 +19,7 @@ def run(
     """Evaluate a month and store the result.
 
     A month gets a new version only if its loans, outcomes, model file or baseline have changed.
+    Breaches that open, worsen or clear are sent in one email to the model's notify.alerts.
 
     \b
     Examples:
@@ -27,8 +29,10 @@ def run(
     """
     if month and every:
         raise InputError("Give either --month or --all.")
+    from monitor.cli.notify import deliver
+    from monitor.jobs.notify.breaches import announce
     from monitor.jobs.run import Runner, months_to_run
-    from monitor.store import runs
+    from monitor.store import models, runs
     from monitor.store.database import connect
 
     with connect() as database:
@@ -40,6 +44,8 @@ def run(
             for each in chosen:
                 with database.session() as session:
                     done.append(runner.run(session, name, each))
+                    if each == chosen[-1]:
+                        announce(session, models.get(session, name))
                 advance(1)
         with database.session() as session:
             if as_json:
@@ -49,10 +55,13 @@ def run(
                 display.runs(ran.run for ran in done)
             else:
                 display.evaluation(runs.evaluation(session, done[0].run))
+        deliver(database)
     added = sum(ran.added for ran in done)
     if added:
         report = f"monitor report {name} --month {chosen[-1]}"
         console.say(f"Stored {console.count(added, 'new result')}. For the PDF: {report}")
+    elif purged := [ran.run.month for ran in done if ran.purged]:
+        console.say(f"No version was added. Rows that {months.span(purged)} used have been purged.")
     else:
         console.say("The inputs are unchanged, so no version was added.")
     options.exit_on_breach(fail_on, (ran.run.status for ran in done))
