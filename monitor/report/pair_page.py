@@ -1,19 +1,15 @@
 """One terrain on a page of its own, followed by the cards of the ridges that lie on it."""
 
-from monitor.errors import MonitorError
 from monitor.language import speaking
-from monitor.report.pdf import _typeset
+from monitor.report import pdf
 from monitor.report.templating import environment
 from monitor.result import Evaluation
 
 
 def render(evaluation: Evaluation) -> bytes:
+    return pdf.archival(evaluation, _page, f"{evaluation.model}-{evaluation.month}.json")
+
+
+def _page(evaluation: Evaluation) -> str:
     with speaking(evaluation.about.language):
-        page = environment().get_template("report/pair.html").render(evaluation=evaluation)
-    pdf, undrawn = _typeset(page, evaluation)
-    if undrawn:
-        raise MonitorError(
-            f"No font on this machine can draw {''.join(sorted(undrawn)[:10])!r}. Install one, "
-            "such as fonts-wqy-microhei for Chinese, and try again."
-        )
-    return pdf
+        return environment().get_template("report/pair.html").render(evaluation=evaluation)
