@@ -57,7 +57,9 @@ def test_whatever_is_absent_the_rest_is_shown(absence):
     run, lost = ABSENCES[absence]
     evaluation = evaluate(**run)
     page = html.document(evaluation)
-    assert set(re.findall('<section id="(.*?)"', page)) == EVERY_SECTION - lost
+    # While the month's own outcomes are to come, its PDs give an estimate of them.
+    gained = {"early"} if absence == "matured cohort" else set()
+    assert set(re.findall('<section id="(.*?)"', page)) == EVERY_SECTION - lost | gained
     numbers = re.findall(r'data-bookmark="(\d+) ', page)
     assert numbers == [str(number) for number in range(1, len(numbers) + 1)]
     for shown in (text(page), text(html.notebook(evaluation))):
