@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from monitor import months, resources
 from monitor.language import _, ngettext
-from monitor.report import formats, quality, sections, summary, terrains, wording
+from monitor.report import formats, governance, quality, sections, summary, terrains, wording
 
 
 class _Charts:
@@ -46,6 +46,7 @@ def environment() -> Environment:
     jinja.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
     jinja.globals.update(
         charts=_Charts(),
+        governance=governance,
         quality=quality,
         sections=sections,
         summary=summary,
