@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from monitor.analysis.loans import Batch, Floats, Mask
-from monitor.rows import Hashes
 
 
 @dataclass(frozen=True)
@@ -19,14 +18,17 @@ class Size:
     weight: float
     squares: float
     lightest: float  # the weight of "one loan"
-    # Distinct, where accounts recur. Their number is enough when no two batches share one.
-    accounts: Hashes | int | None
+    # The rows of each account, where accounts recur. The sum of their squares is enough when no
+    # two batches share an account.
+    accounts: "Distribution | int | None"
 
     @classmethod
     def of(cls, batch: Batch, where: Mask | None = None) -> Self:
         chosen = slice(None) if where is None else where
         count = len(batch) if where is None else int(np.count_nonzero(where))
-        accounts = None if batch.accounts is None else _distinct(batch.accounts[chosen])
+        accounts = None
+        if batch.accounts is not None:  # 53 bits of a hash still tell accounts apart
+            accounts = Distribution.of(batch.accounts[chosen].astype(np.float64), None)
         if batch.weight is None:
             return cls(count, count, count, 1.0, accounts)
         weights = batch.weight[chosen]
@@ -36,32 +38,32 @@ class Size:
     @classmethod
     def merge(cls, parts: Iterable[Self]) -> Self:
         parts = list(parts)
-        accounts = [part.accounts for part in parts if isinstance(part.accounts, np.ndarray)]
+        accounts = [part.accounts for part in parts if isinstance(part.accounts, Distribution)]
         counted = [part.accounts for part in parts if isinstance(part.accounts, int)]
         return cls(
             sum(part.rows for part in parts),
             sum(part.weight for part in parts),
             sum(part.squares for part in parts),
             min(part.lightest for part in parts),
-            _distinct(np.concatenate(accounts)) if accounts else sum(counted) or None,
+            Distribution.merge(accounts) if accounts else sum(counted) or None,
         )
+
+    @cached_property
+    def account_squares(self) -> int:
+        """The sum over accounts of the square of each one's number of rows."""
+        if isinstance(self.accounts, Distribution):
+            return int(np.square(self.accounts.weights).sum())
+        return self.accounts or self.rows
 
     @property
     def independence(self) -> float:
-        """Accounts for each row: an account seen in three months counts once, not three times."""
-        if self.accounts is None or not self.rows:
-            return 1.0
-        return (self.accounts if isinstance(self.accounts, int) else len(self.accounts)) / self.rows
+        """Accounts for each row, by Kish's size: one seen in three months is not three loans."""
+        return self.rows / self.account_squares if self.rows else 1.0
 
     @property
     def effective(self) -> float:
         """Kish's effective sample size, rounded so that the scale of the weights cannot tip it."""
         return round(self.weight**2 / self.squares * self.independence, 6) if self.rows else 0.0
-
-
-def _distinct(hashes: Hashes) -> Hashes:
-    ordered = np.sort(hashes)
-    return np.asarray(ordered[run_starts(ordered)])
 
 
 def run_starts(ordered: np.ndarray) -> np.ndarray:

@@ -71,9 +71,9 @@ class _Packer(pickle.Pickler):
             rounded, moved = thinned(piece, self._steps, self._kept)
             self.moved = max(self.moved, moved)
             return Distribution, (rounded.values, rounded.weights)
-        if isinstance(piece, Size) and isinstance(piece.accounts, np.ndarray):
+        if isinstance(piece, Size) and isinstance(piece.accounts, Distribution):
             # All the rows of an account are in one part, so the parts' numbers add up.
-            return Size, astuple(replace(piece, accounts=len(piece.accounts)))
+            return Size, astuple(replace(piece, accounts=piece.account_squares))
         if isinstance(piece, Counter):
             refuse_many_categories(piece)
         if isinstance(piece, pa.RecordBatch):
