@@ -32,7 +32,7 @@ def run(
     from monitor.cli.notify import deliver
     from monitor.jobs.notify.breaches import announce
     from monitor.jobs.run import Runner, months_to_run
-    from monitor.store import models, runs
+    from monitor.store import attempts, models, runs
     from monitor.store.database import connect
 
     with connect() as database:
@@ -55,6 +55,8 @@ def run(
                 display.runs(ran.run for ran in done)
             else:
                 display.evaluation(runs.evaluation(session, done[0].run))
+            if "pull" in attempts.failing(session, models.get(session, name)):
+                console.say(f"Data may be missing: a pull is not done. See: monitor status {name}")
         deliver(database)
     added = sum(ran.added for ran in done)
     if added:

@@ -82,8 +82,7 @@ def tick(now: Now = None, timeout: Timeout = TIMEOUT_MINUTES) -> None:
     start_logging()
     with connect() as database:
         done = Tick(database, timeout, now).run()
-        if done.worked:
-            say_what_waits(database)
+        say_what_waits(database)
     if done.failed:
         raise MonitorError(f"Work failed for {', '.join(done.failed)}. See: monitor status")
     if done.undelivered:

@@ -59,7 +59,7 @@ class _Duties:
         try:
             if work() is False:
                 return False
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (a bug must be recorded and told of too)
             self._sound = False
             failure.record(self._database, self._name, self._now, job, error, self._month)
             return False
