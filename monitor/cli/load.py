@@ -77,6 +77,8 @@ def describe(loaded: "Loaded", dry_run: bool = False) -> None:
                 f"  {title}: {tally.new:,} new, {tally.corrected:,} corrected, "
                 f"{tally.repeated:,} unchanged"
             )
+    if purged := contents.loans.purged or contents.outcomes.purged:
+        console.say(f"  Left out: {console.count(purged, 'row')} of months that were purged")
     if contents.unmatched:
         unmatched = console.count(contents.unmatched, "outcome")
         console.say(f"  Unmatched: {unmatched} matched no loan; kept, in case the loans come later")

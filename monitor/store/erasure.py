@@ -2,17 +2,16 @@
 
 from collections.abc import Collection
 
-from monitor.months import first_day
 from monitor.store import integrity, row_tables
 from monitor.store.database import Session
-from monitor.store.ledger import Ledger, Purged, Remainder, Side, integers
+from monitor.store.ledger import Ledger, Purged, Remainder, Side, dates, integers
 from monitor.store.models import Model
 
 
 def _conditions(model: Model, ledger: Ledger, months: Collection[str]) -> dict[Side, str]:
     """SQL that holds for each row `t` that is to go."""
     loans = row_tables.table(model, "loans")
-    chosen = f"'{{{','.join(str(first_day(month)) for month in months)}}}'::date[]"
+    chosen = dates(months)
     launches = integers([load.number for load in ledger.loads if load.kind == "baseline"])
     same = row_tables.same_loan(model, "l", "t")
     live = f"SELECT FROM {loans} l WHERE {same} AND l.load <> ALL({launches})"

@@ -34,6 +34,7 @@ class Tally(Part):
     new: int = 0
     corrected: int = 0
     repeated: int = 0  # already stored, and so not stored again
+    purged: int = 0  # of months that were purged, and so not stored
     months: dict[str, Stored] = {}
 
 
@@ -185,3 +186,7 @@ class Ledger:
 
 def integers(numbers: Collection[int]) -> str:
     return f"'{{{','.join(map(str, sorted(numbers)))}}}'::integer[]"
+
+
+def dates(months: Collection[str]) -> str:
+    return f"'{{{','.join(f'{month}-01' for month in sorted(months))}}}'::date[]"

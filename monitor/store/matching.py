@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor import rows
+from monitor import months, rows
 from monitor.store import bulk, row_tables
 from monitor.store.database import Session
-from monitor.store.ledger import Ledger, Side, integers
+from monitor.store.ledger import Ledger, Side, dates, integers
 from monitor.store.models import Model
 
 Integers = NDArray[np.int64]
@@ -24,6 +24,9 @@ class Incoming:
     ) -> None:
         self._session, self._model, self._ledger, self._batch = session, model, ledger, batch
         self._ids = pc.min_max(batch["id"]).as_py()
+        # An account that recurs is another loan in each month, so other months need no search.
+        days = batch["date"].unique().drop_null().to_pylist() if model.spec.recurring else []
+        self._months = set(map(months.of, days))
         self._staged = False
 
     def earlier(self, side: Side) -> Integers:
@@ -34,9 +37,9 @@ class Incoming:
         if side == "loans":
             same = row_tables.same_loan(self._model, "stored", "incoming")
         else:
-            same = "stored.id = incoming.id AND stored.as_of IS NOT DISTINCT FROM incoming.as_of"
-            if self._model.spec.recurring:
-                same += " AND date_trunc('month', stored.date) = date_trunc('month', incoming.date)"
+            same = """stored.id = incoming.id
+                AND coalesce(stored.as_of, 'infinity') = coalesce(incoming.as_of, 'infinity')"""
+            same = f"{same} AND {row_tables.same_month(self._model, 'stored', 'incoming')}"
         found = self._join(side, loads, same, "stored.load", "stored.row", "stored.hash")
         return found[:, np.lexsort((found[1], found[0]))]
 
@@ -54,8 +57,10 @@ class Incoming:
         columns = ["incoming.position", *wanted, month, standing]
         table = f"{row_tables.table(self._model, side)} stored"
         near = f"stored.id BETWEEN %(min)s AND %(max)s AND stored.load = ANY({integers(loads)})"
+        if self._months and side == "loans":
+            near += f" AND stored.month = ANY({dates(self._months)})"
         # Ids mostly rise with time, and then the index shows at once that all of these are new.
-        if not loads or not self._ask(f"SELECT FROM {table} WHERE {near} ORDER BY id LIMIT 1"):
+        if not loads or not self._ask(row_tables.any_row(f"{table} WHERE {near}")):
             return np.zeros((len(columns), 0), np.int64)
         self._stage()
         packed = ", ".join(f"string_agg(int8send({column}), '')" for column in columns)

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 import pyarrow as pa
 
-from monitor.months import first_day
 from monitor.store import bulk, row_tables
 from monitor.store.database import Session
-from monitor.store.ledger import NO_MONTH, Ledger, integers
+from monitor.store.ledger import NO_MONTH, Ledger, dates, integers
 from monitor.store.models import Model
 
 _OBSERVED = "o.id, o.date, o.status, o.as_of, o.bad_date"
@@ -23,16 +22,20 @@ class Reader:
 
     def loans(self, months: Collection[str], keys: Sequence[str]) -> Iterator[pa.RecordBatch]:
         if self._ledger.holding("loans", months):
-            yield from self._read_loans(self._current(months), keys)
+            # A plain scan keeps the stored order, and so the same sums each time; a join may not.
+            order = " ORDER BY load, month, row" if self._is_corrected(months) else ""
+            yield from self._read_loans(self._current(months) + order, keys)
 
     def has_loans(self, month: str) -> bool:
-        query = f"SELECT FROM {self._loans} l WHERE {self._current([month])} LIMIT 1"
+        if not (self._ledger.withdrawn or self._ledger.purged or self._is_corrected([month])):
+            return bool(self._ledger.holding("loans", [month]))
+        query = row_tables.any_row(f"{self._loans} l WHERE {self._current([month])}")
         return bool(self._session.driver.execute(query).fetchall())
 
     def outcomes(self, months: Collection[str]) -> Iterator[pa.RecordBatch]:
         """Every standing observation of these months' loans, and perhaps some others."""
         ledger, loads = self._ledger, self._ledger.holding("outcomes", months)
-        filed = f"o.load = ANY({integers(loads)}) AND o.month = ANY({_dates(months)})"
+        filed = f"o.load = ANY({integers(loads)}) AND o.month = ANY({dates(months)})"
         cases = [filed] if loads else []
         if early := ledger.holding("outcomes", [NO_MONTH]):
             cases.append(f"""o.load = ANY({integers(early)}) AND o.month IS NULL AND EXISTS (
@@ -40,7 +43,7 @@ class Reader:
             )""")
         if any(load.contents.replaced for load in ledger.deliveries):
             # A correction may move a loan out of the month under which its outcomes were filed.
-            cases.append(f"""o.load <= {ledger.last} AND o.month <> ALL({_dates(months)})
+            cases.append(f"""o.load <= {ledger.last} AND o.month <> ALL({dates(months)})
                 AND o.id IN (SELECT id FROM {self._loans} WHERE replaces_month <> month)""")
         yield from self._read_outcomes([f"{ledger.stands('outcomes', 'o')} AND {c}" for c in cases])
 
@@ -49,7 +52,9 @@ class Reader:
 
     def baseline_outcomes(self, load: int) -> Iterator[pa.RecordBatch]:
         """Those that came in the baseline's file, then any that the ledger has for its loans."""
-        yield from self._read_outcomes([f"o.load = {load}"])
+        yield from bulk.copy_out(
+            self._session, f"SELECT {_OBSERVED} FROM {self._outcomes} o WHERE o.load = {load}"
+        )
         if self._ledger.deliveries:
             # An outcome filed under another month is of a live loan that has the same id.
             later = f"""{self._ledger.stands("outcomes", "o")} AND o.load <= {self._ledger.last}
@@ -79,11 +84,13 @@ class Reader:
 
     def _stored_in(self, months: Collection[str]) -> str:
         loads = self._ledger.holding("loans", months)
-        return f"l.load = ANY({integers(loads)}) AND l.month = ANY({_dates(months)})"
+        return f"l.load = ANY({integers(loads)}) AND l.month = ANY({dates(months)})"
+
+    def _is_corrected(self, months: Collection[str]) -> bool:
+        return any(set(load.contents.replaced) & set(months) for load in self._ledger.deliveries)
 
     def _current(self, months: Collection[str]) -> str:
-        ledger = self._ledger
-        corrected = any(set(load.contents.replaced) & set(months) for load in ledger.deliveries)
+        ledger, corrected = self._ledger, self._is_corrected(months)
         standing = (
             row_tables.is_current(self._model, ledger, "l")
             if corrected
@@ -94,8 +101,7 @@ class Reader:
     def _read_loans(self, where: str, keys: Sequence[str]) -> Iterator[pa.RecordBatch]:
         fixed = ["id", "date", "load", "hash"]
         columns = ", ".join([*fixed, *(self._model.row_columns[key] for key in keys)])
-        # A fixed order gives the same sums to the last digit, whenever a run is repeated.
-        query = f"SELECT {columns} FROM {self._loans} l WHERE {where} ORDER BY load, month, row"
+        query = f"SELECT {columns} FROM {self._loans} l WHERE {where}"
         for batch in bulk.copy_out(self._session, query):
             yield batch.rename_columns([*fixed, *keys])
 
@@ -103,7 +109,3 @@ class Reader:
         selects = [f"SELECT {_OBSERVED}, o.load FROM {self._outcomes} o WHERE {c}" for c in cases]
         if selects:
             yield from bulk.copy_out(self._session, f"{' UNION ALL '.join(selects)} ORDER BY load")
-
-
-def _dates(months: Collection[str]) -> str:
-    return f"'{{{','.join(str(first_day(month)) for month in months)}}}'::date[]"

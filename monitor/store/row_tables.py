@@ -43,12 +43,24 @@ def create(session: Session, model: Model) -> None:
             {_COMMON}, as_of date, bad_date date, id text COLLATE "C" NOT NULL, status text
         )
     """)
+    # Rows lie in the order of their loads and months, so an index of ranges finds them. B-trees
+    # would more than double the time of a load.
     for name in (loans, outcomes):
         session.driver.execute(f"""
-            CREATE INDEX ON {name} (load, month, row);
-            CREATE INDEX ON {name} (id);
+            CREATE INDEX {name}_ranges ON {name} USING brin (load, month, id)
+                WITH (pages_per_range = 32);
             CALL make_append_only('{name}')
         """)
+
+
+def index_new_rows(session: Session, model: Model, side: Side) -> None:
+    """Autovacuum would do this, but the embedded server seldom runs for long enough."""
+    name, corrections = table(model, side), ", replaces_month" if side == "loans" else ""
+    session.driver.execute(f"""
+        SELECT brin_summarize_new_values('{name}_ranges');
+        SET LOCAL default_statistics_target = 20;
+        ANALYZE {name} (id, load, month{corrections})
+    """)
 
 
 def add_columns(session: Session, model: Model, keys: Iterable[str]) -> None:
@@ -66,6 +78,18 @@ def same_loan(model: Model, loan: str, other: str) -> str:
     if model.spec.recurring:
         same += f" AND date_trunc('month', {other}.date::timestamp)::date = {loan}.month"
     return same
+
+
+def same_month(model: Model, one: str, other: str) -> str:
+    """SQL that tells apart two observations of one account, where accounts recur."""
+    if not model.spec.recurring:
+        return "true"
+    return " = ".join(f"date_trunc('month', {alias}.date::timestamp)" for alias in (one, other))
+
+
+def any_row(source: str) -> str:
+    """A query that has a row if `source` does. A bare LIMIT would pass the index by."""
+    return f"WITH found AS MATERIALIZED (SELECT FROM {source}) SELECT FROM found LIMIT 1"
 
 
 def is_current(model: Model, ledger: Ledger, alias: str, *, pinned: bool = True) -> str:

@@ -35,28 +35,29 @@ def are_news(
     """)
     positions = rows.column(np.arange(seen.num_rows))
     bulk.copy_in(session, "sighted", seen.append_column("position", positions))
-    same = "o.id = s.id"
-    if model.spec.recurring:
-        same += " AND date_trunc('month', o.date) = date_trunc('month', s.date)"
+    session.driver.execute("SET LOCAL default_statistics_target = 10; ANALYZE sighted")
     closes = "(l.date + make_interval(months => months))::date"
     # Where the loan has not come yet, its window may have closed in any month.
     query = f"""
-        SELECT string_agg(int8send(s.position), '') FROM sighted s, LATERAL (
-            SELECT o.status, o.bad_date, o.as_of, max(o.as_of) OVER () AS latest
-            FROM {row_tables.table(model, "outcomes")} o
-            WHERE {same} AND {ledger.stands("outcomes", "o")}
-            ORDER BY o.load DESC, o.as_of DESC LIMIT 1
-        ) last
-        WHERE last.as_of = last.latest AND last.as_of < s.as_of
-        AND (last.status, last.bad_date) IS NOT DISTINCT FROM (s.status, s.bad_date)
-        AND NOT (s.status IS NOT NULL AND s.status = ANY(%s::text[]) AND coalesce(
-            (
-                SELECT bool_or({closes} > last.as_of AND {closes} <= s.as_of)
-                FROM {row_tables.table(model, "loans")} l, unnest({integers(ages(outcome))}) months
-                WHERE {row_tables.same_loan(model, "l", "s")}
-            ),
-            date_trunc('month', last.as_of) < date_trunc('month', s.as_of)
-        ))
+        WITH last AS (
+            SELECT DISTINCT ON (s.position) s.*, o.as_of AS seen,
+                (o.status, o.bad_date) IS NOT DISTINCT FROM (s.status, s.bad_date) AS unchanged,
+                max(o.as_of) OVER (PARTITION BY s.position) AS latest
+            FROM sighted s JOIN {row_tables.table(model, "outcomes")} o
+            ON o.id = s.id AND {row_tables.same_month(model, "o", "s")}
+            WHERE {ledger.stands("outcomes", "o")}
+            ORDER BY s.position, o.load DESC, o.as_of DESC
+        ), windows AS MATERIALIZED (
+            SELECT s.position, bool_or({closes} > s.seen AND {closes} <= s.as_of) AS closed
+            FROM last s JOIN {row_tables.table(model, "loans")} l
+            ON {row_tables.same_loan(model, "l", "s")}, unnest({integers(ages(outcome))}) months
+            GROUP BY s.position
+        )
+        SELECT string_agg(int8send(position), '') FROM last LEFT JOIN windows USING (position)
+        WHERE unchanged AND seen = latest AND seen < as_of AND NOT (
+            status IS NOT NULL AND status = ANY(%s::text[])
+            AND coalesce(closed, date_trunc('month', seen) < date_trunc('month', as_of))
+        )
     """
     statuses = rows.spellings(seen["status"])[0] if outcome.window_months else []
     ageing = [status for status in statuses if outcome.meaning(status) in _AGEING]

@@ -26,13 +26,15 @@ Days = NDArray[np.int32]
 class _Progress:
     stored: int = 0
     corrected: int = 0
+    purged: int = 0
     repeated: defaultdict[int, list[Integers]] = field(default_factory=lambda: defaultdict(list))
     digests: defaultdict[str, RowDigest] = field(default_factory=lambda: defaultdict(RowDigest))
 
     def tally(self) -> Tally:
         return Tally(
-            new=self.stored - self.corrected,
+            new=max(self.stored - self.corrected, 0),
             corrected=self.corrected,
+            purged=self.purged,
             repeated=sum(len(part) for parts in self.repeated.values() for part in parts),
             months={month: digest.result() for month, digest in sorted(self.digests.items())},
         )
@@ -47,6 +49,7 @@ class LoadWriter:
         self.number = self._ledger.last + 1
         # A baseline is a sample of its own: its rows neither repeat nor correct any others.
         self._known = Ledger([], self._ledger.survivors) if kind == "baseline" else self._ledger
+        self._purged = np.array(list(self._known.purged), "datetime64[D]").astype(np.int32)
         self._progress = {side: _Progress() for side in SIDES}
         self._received: Counter[str] = Counter()
         self._replaced: set[str] = set()
@@ -99,15 +102,11 @@ class LoadWriter:
         """Enter the load in the ledger, unless it is empty or the very same as one that stands."""
         stored = [side for side in SIDES if self._progress[side].stored]
         known = {load.contents.fingerprint for load in self._known.standing}
-        if not stored and (not self._fingerprint or contents.fingerprint in known):
+        repeats = any(progress.repeated for progress in self._progress.values())
+        if not stored and (not repeats or contents.fingerprint in known):
             return False
         for side in stored:
-            # The embedded server seldom runs for long enough to gather statistics by itself.
-            columns = "load, month, replaces_month" if side == "loans" else "load, month"
-            self._session.driver.execute(f"""
-                SET LOCAL default_statistics_target = 20;
-                ANALYZE {row_tables.table(self._model, side)} (id, {columns})
-            """)
+            row_tables.index_new_rows(self._session, self._model, side)
         history.append(
             self._session,
             loads,
@@ -144,10 +143,12 @@ class LoadWriter:
         months: Days,
         changed: NDArray[np.bool_],
     ) -> None:
-        chosen = np.flatnonzero(changed)
+        # What a retention rule erased must not come back with an old file.
+        progress, purged = self._progress[side], changed & np.isin(months, self._purged)
+        progress.purged += int(np.count_nonzero(purged))
+        chosen = np.flatnonzero(changed & ~purged)
         if not len(chosen):
             return
-        progress = self._progress[side]
         chosen = chosen[np.argsort(months[chosen], kind="stable")]  # a month is read together
         if len(chosen) < batch.num_rows or (np.diff(chosen) < 0).any():
             batch = batch.take(rows.column(chosen))

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-import httpx
+import httpx2 as httpx
 from pypdf import PdfReader
 
 from monitor import clock, months

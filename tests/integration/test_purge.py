@@ -44,13 +44,13 @@ def test_a_purge_erases_old_months_and_nothing_is_restated(database, tmp_path):
     with pytest.raises(InputError, match="purged"):
         service.call(baseline.set_from_months, "2024-05", "2024-06", reason="New")
 
-    service.load(loans.assign(pd=loans.pd / 2), as_of=SEEN)
+    assert service.load(loans.assign(pd=loans.pd / 2), as_of=SEEN).contents.loans.purged == 500
     service.update(outcome=WINDOW, title="Another", **SMALL)
     service.tick()
     for month in YEAR:
         service.run(month)
     assert service.versions == versions
-    assert service.call(purge, "2024-08", "Again", act=True).loans == 500
+    assert service.sql("SELECT count(*) FROM loans_loans WHERE date < '2024-06-01'") == [(0,)]
     service.on("2024-09-05").load(books.loans(100, "2024-08"), as_of=SEEN.replace(month=9))
     service.tick()
     assert service.result("2024-08")["performance"]["cohorts"] == YEAR[5:]

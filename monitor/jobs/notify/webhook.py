@@ -13,7 +13,7 @@ from monitor.spec.operations import Notify
 
 def post(settings: Notify, event: dict[str, Any]) -> None:
     """A chat service's URL is itself a secret, so no message shows it."""
-    import httpx
+    import httpx2 as httpx
 
     logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each URL
     variable, secret = settings.webhook_url_env or "", settings.webhook_secret_env or ""
