@@ -4,6 +4,8 @@ import gettext
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from io import BytesIO
 from pathlib import Path
 
 _ENGLISH = gettext.NullTranslations()
@@ -20,12 +22,21 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 
 @contextmanager
 def speaking(language: str) -> Iterator[None]:
-    locales = Path(__file__).with_name("locale")
-    catalogue = (
-        _ENGLISH if language == "en" else gettext.translation("monitor", locales, [language])
-    )
-    token = _catalogue.set(catalogue)
+    token = _catalogue.set(_ENGLISH if language == "en" else _translations(language))
     try:
         yield
     finally:
         _catalogue.reset(token)
+
+
+@cache
+def _translations(language: str) -> gettext.GNUTranslations:
+    """Compiled in memory, so that there is no .mo file to go stale."""
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
+    compiled = BytesIO()
+    with (Path(__file__).with_name("locale") / f"{language}.po").open("rb") as source:
+        write_mo(compiled, read_po(source, abort_invalid=True))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from monitor.cli.console import count, moment, say, table, write
+from monitor.language import _, speaking
 
 if TYPE_CHECKING:
     from monitor.result import Evaluation
@@ -18,6 +19,12 @@ def figure(value: float | None, form: str = ".3f") -> str:
 
 
 def evaluation(result: "Evaluation") -> None:
+    """The result's sentences are in the model's language; the labels around them are English."""
+    with speaking(result.about.language):
+        _evaluation(result)
+
+
+def _evaluation(result: "Evaluation") -> None:
     from monitor.report import ridges, wording
 
     version = f", version {result.version}" if result.version else ""
@@ -47,7 +54,8 @@ def evaluation(result: "Evaluation") -> None:
     if hidden:
         write(f"Green too: {count(len(hidden), 'more feature')}.")
     for ridge in result.ridges:
-        write(f"\n{ridges.state_word(ridge.state)} ridge {ridge.name}, where {ridge.words}:")
+        heading, state = _("{state} ridge {name}, where {region}:"), ridges.state_word(ridge.state)
+        write("\n" + heading.format(state=state, name=ridge.name, region=ridge.words))
         write("  " + " ".join([ridges.outcome(ridge), *ridges.stakes(result, ridge.name)]))
     if result.ridges:
         write()

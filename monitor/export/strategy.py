@@ -28,7 +28,7 @@ def xlsx(strategy: Strategy, about: Sequence[str] = (), harsh: Sequence[Card] = 
         tier.name: _SAFEST_TO_RISKIEST[round(index * (len(_SAFEST_TO_RISKIEST) - 1) / steps)]
         for index, tier in enumerate(strategy.tiers)
     }
-    limits = ", ".join(f"{tier.name} ≤ {100 * tier.up_to:.3g}%" for tier in strategy.tiers)
+    limits = _(", ").join(f"{tier.name} ≤ {100 * tier.up_to:.3g}%" for tier in strategy.tiers)
     approve = (
         _("Approve a {score} of this or more, for a bad rate of at most {target:.1%}.")
         if strategy.higher_is_safer
@@ -70,11 +70,11 @@ def _cut_off(zone: Zone) -> str | float:
 
 def _review(zone: Zone) -> str | None:
     reasons = {
-        "ridge": _("ridge {names}").format(names=", ".join(zone.ridges)),
+        "ridge": _("ridge {names}").format(names=_(", ").join(zone.ridges)),
         "thin": _("too few loans"),
         "over_target": _("no score meets the target"),
     }
-    return "; ".join(reasons[reason] for reason in zone.review) or None
+    return _("; ").join(reasons[reason] for reason in zone.review) or None
 
 
 def _chances(strategy: Strategy, harsh: Sequence[Card], about: Sequence[str]) -> Sheet:

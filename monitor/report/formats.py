@@ -85,6 +85,15 @@ def _start(text: str, room: float) -> str:
     return text
 
 
+def stopped(text: str) -> str:
+    """With the language's own full stop."""
+    return _("{text}.").format(text=text)
+
+
+def labelled(label: str, text: str) -> str:
+    return _("{label}: {text}").format(label=label, text=text) if text else label
+
+
 def listing(names: Sequence[str], most: int | None = None) -> str:
     """`a`, `a and b`, `a, b and c`, or `a, b and 5 more`."""
     if most is not None and len(names) > most:

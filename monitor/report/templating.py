@@ -57,11 +57,13 @@ def environment() -> Environment:
         brief=formats.brief,
         clip=formats.clip,
         interval=formats.interval,
+        labelled=formats.labelled,
         listing=formats.listing,
         month_name=_month_name,
         number=formats.number,
         percent=formats.percent,
         shorten=formats.shorten,
         span=months.span,
+        stopped=formats.stopped,
     )
     return jinja

@@ -108,7 +108,7 @@ class Spec(Section):
     limitations: tuple[str, ...] = ()
     kind: Literal["application", "behaviour", "collection"] = "application"
     timezone: str = "UTC"
-    language: Literal["en"] = "en"
+    language: Literal["en", "zh"] = "en"
     lending_ended: Month | None = None
     columns: Columns
     scale: Scale | None = None

@@ -104,7 +104,11 @@ def words(region: Region) -> str:
     options = [_words(condition) for condition in region]
     parts = [_(" or ").join(part) for part in options]
     if len(parts) > 1:
-        parts = [f"({p})" if len(o) > 1 else p for p, o in zip(parts, options, strict=True)]
+        bracketed = _("({text})")
+        parts = [
+            bracketed.format(text=p) if len(o) > 1 else p
+            for p, o in zip(parts, options, strict=True)
+        ]
     return _(" and ").join(parts)
 
 
@@ -116,7 +120,7 @@ def _words(condition: Condition) -> list[str]:
         listed = [*listed[: NAMED_CATEGORIES - 1], more]
     if listed:
         form = _("{feature} is {values}") if len(listed) == 1 else _("{feature} is one of {values}")
-        options.append(form.format(feature=condition.feature, values=", ".join(listed)))
+        options.append(form.format(feature=condition.feature, values=_(", ").join(listed)))
     if condition.missing:
         options.append(_("{feature} is missing").format(feature=condition.feature))
     return options

@@ -1,0 +1,1 @@
+"""The translations, and the command that keeps them in step with the source."""
