@@ -218,6 +218,20 @@ def test_a_bad_file_blocks_no_other_but_holds_the_month(database, tmp_path, inbo
     assert not service.standing.failing
 
 
+def test_a_pull_in_the_past_takes_bad_dates_up_to_the_real_day(database, tmp_path):
+    service = Service(
+        database,
+        tmp_path,
+        books.launch(300).assign(went_bad=None),
+        source=FILES,
+        outcome=WINDOW | {"bad_date": "went_bad"},
+    )
+    for name, day in (("known", "2025-01-01"), ("typo", "2125-01-01")):
+        service.drop(f"drop/{name}.csv", books.loans(5).assign(bad=1, went_bad=day), "2024-07-01")
+    (problem,) = pull(service, "2024-07-05").problems
+    assert "typo.csv" in problem.summary and "in the future" in str(problem.error)
+
+
 def test_a_missing_folder_is_not_taken_for_an_empty_one(database, tmp_path):
     (problem,) = pull(Service(database, tmp_path, source=FILES)).problems
     assert "is not a folder" in str(problem.error)

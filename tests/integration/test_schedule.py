@@ -5,14 +5,18 @@ from datetime import date
 
 import pytest
 
-from monitor import months
+from monitor import InputError, months
 from monitor.jobs import baseline, registry
 from monitor.jobs.notify.breaches import announce
+from monitor.jobs.proof.purge import purge
+from monitor.jobs.proof.replay import replay
 from monitor.jobs.run import Runner
 from monitor.jobs.schedule import due, duties
 from monitor.jobs.schedule.tick import Tick
 from monitor.store import models
+from monitor.store.ledger import Ledger
 from tests import books
+from tests.product import saved
 from tests.service import COMMITTEE, OWNER, Service, at, text_of
 
 pytest_plugins = ["tests.service"]
@@ -99,15 +103,22 @@ def test_a_catch_up_reports_every_month_and_tells_of_breaches_once(database, tmp
     assert service.count("events") == before
 
 
-def test_a_month_loaded_and_run_twice_and_then_ticked_is_told_once(database, tmp_path):
-    service = stable(database, tmp_path).on("2024-07-02")
-    for first in (True, False):
-        service.load(loans("2024-06", RED))
-        assert run_by_hand(service, "2024-06") == first
-    service.tick("2024-07-03")
+def test_months_loaded_and_run_twice_and_then_ticked_are_told_once(database, tmp_path, cli, inbox):
+    service = stable(database, tmp_path)
+    for month, shift in (("2024-05", AMBER), ("2024-06", RED)):
+        saved(loans(month, shift), f"{month}.csv")
+    for chosen in (["--all"], ["--month", "2024-06"]):
+        cli("load", "loans", "2024-05.csv", "2024-06.csv")
+        said = cli("run", "loans", *chosen).err
+        assert inbox.subjects(OWNER) == ["Red breach on loans, 2024-06: PSI of fico"]
+    assert "inputs are unchanged" in said
     service.tick("2024-07-05")
-    assert service.versions == [("2024-06", 1)]
-    assert service.kinds == ["breach", "report"]
+    assert service.versions == [("2024-05", 1), ("2024-06", 1)]
+    assert service.kinds == ["breach", "report", "report"]
+
+    service.call(purge, "2024-06", "Retention", act=True)
+    said = cli("run", "loans", "--month", "2024-05").err
+    assert "purged" in said and "unchanged" not in said
 
 
 def test_a_run_of_half_a_month_alerts_nobody_and_is_not_what_is_reported(database, tmp_path):
@@ -158,6 +169,23 @@ def test_late_data_restates_under_the_old_terms_and_tells_only_of_a_changed_ligh
     service.tick("2024-03-08")
     assert inbox.subjects(OWNER)[1:] == ["Restated report on loans, 2024-01: Green"]
     assert not service.tick().worked
+
+
+def test_inputs_of_early_warnings_alone_restate_nothing(database, tmp_path):
+    outcome = {"window_months": 3, "bad_date": "went_bad"}
+    launch = books.launch(500).assign(went_bad=None)
+    service = Service(database, tmp_path, launch, outcome=outcome).on("2024-04-05")
+    book = books.book(["2024-02", "2024-03"], 200).assign(bad=0, went_bad=None)
+    service.load(book.drop(columns=["bad", "went_bad"]))
+    service.tick()
+    service.load(book[:200], outcomes=True, as_of=date(2024, 4, 5))
+    service.tick("2024-04-06")
+    service.load(book[:1].assign(id="late", date="2024-03-01"), as_of=date(2024, 4, 5))
+    service.void(service.call(lambda s, name: Ledger.read(s, models.get(s, name)).last))
+    assert service.tick().worked
+    assert service.versions == [("2024-02", 1), ("2024-03", 1)]
+    assert service.call(replay, "2024-03").outcome == "same"
+    assert service.run("2024-03")["version"] == 2
 
 
 def test_a_restated_latest_month_reaches_each_reader_once(database, tmp_path, inbox):
@@ -213,6 +241,26 @@ def test_a_report_that_fails_delays_no_breach_and_is_retried(database, tmp_path,
     service.tick()
     assert service.kinds[3:] == ["report"]
     assert not service.standing.failing
+
+
+@pytest.mark.parametrize("kind", [InputError, ValueError])
+def test_a_month_that_fails_quotes_no_loan_and_lets_later_reports_pass(
+    database, tmp_path, monkeypatch, caplog, kind
+):
+    service, cell = stable(database, tmp_path), "Jane Doe"
+    list(feed(service, "2024-01", [0, 0]))
+
+    def render(evaluation):
+        if evaluation.month == "2024-01":
+            raise kind(f"{cell} is not a number.")
+        return b"%PDF"
+
+    monkeypatch.setattr("monitor.report.pdf.render", render)
+    assert service.tick().failed and service.tick("2024-03-06").failed
+    assert [(m.kind, m.month) for m in service.mail] == [("report", "2024-02"), ("failing", None)]
+    shared = "mail", "events", "(select summary from attempts) a"
+    assert cell not in str([service.sql(f"select * from {t}") for t in shared]) + caplog.text
+    assert cell in service.standing.failing[0].last.detail
 
 
 def test_many_ticks_at_once_do_each_job_once(database, tmp_path, inbox):
