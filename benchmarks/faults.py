@@ -184,10 +184,10 @@ class Trial:
         if alive:
             self.faults.append((fault, time.monotonic()))
 
-    def outcome(self) -> tuple[list[object], Counter[str]]:
+    def outcome(self) -> tuple[list[object], list[object]]:
         """The results and the emails, less how many loads and failures it took to make them."""
         results: list[object] = []
-        emails: Counter[str] = Counter()  # a report that fails lets the next one pass it
+        emails: list[object] = []
         with self.database.session() as session:
             for model in models.every(session):
                 for run in runs.every(session, model):
@@ -196,7 +196,9 @@ class Trial:
                     digests = record["loans_digest"], record["cohorts_digest"]
                     results.append((result, digests, data["used"]))
                 mail = [each for each in outbox.every(session, model) if each.kind != "failing"]
-                emails.update(repr((m.model, m.subject, m.breaches, m.recipients)) for m in mail)
+                # In order, except that a restated report that fails lets the new month's pass it.
+                mail.sort(key=lambda each: each.kind == "restated")
+                emails += [(m.model, m.subject, m.breaches, m.recipients) for m in mail]
         return results, emails
 
     def check_deliveries(self) -> Counter[str]:
@@ -237,7 +239,7 @@ def main() -> None:
         assert counts["report"] == len(MONTHS) * len(MODELS), "a month was missed or doubled"
     assert outcomes[0][0] == outcomes[1][0], "the results differ"
     quiet, faulted = outcomes[0][1], outcomes[1][1]
-    assert quiet == faulted, f"the emails differ: {quiet - faulted} became {faulted - quiet}"
+    assert quiet == faulted, f"the emails differ: {quiet} became {faulted}"
     assert len(trial.faults) >= 100, "too few faults struck: lower --pause"
     print("The same results and emails as the quiet run; none lost.")
 
