@@ -27,4 +27,4 @@ def test_two_categories(one, other):
 
 def test_doubled_and_no_break_spaces_do_not_make_a_new_category():
     spellings = ["home improvement", "home  improvement", "Home\u00a0improvement "]
-    assert {categories.key(spelling) for spelling in spellings} == {"home improvement"}
+    assert {key(spelling) for spelling in spellings} == {"home improvement"}
