@@ -14,7 +14,7 @@ from monitor.analysis import dependence, points, terrain
 from monitor.analysis.evaluate import PARTS, Book, evaluate
 from monitor.analysis.launch import Launch
 from monitor.analysis.loans import Loans, LocalLoans
-from monitor.analysis.outcomes import Sightings
+from monitor.analysis.outcomes import Sightings, label_rows
 from monitor.analysis.performance import choose_cohorts
 from monitor.errors import InputError
 from monitor.language import speaking
@@ -233,7 +233,7 @@ class Baseline:
         deliveries = [intake.read_loans(spec, loans, as_of=_day(as_of), today=today)]
         sightings, held, keys = Sightings(spec), Spool(), []
         counts: Counter[str] = Counter()
-        for batch in _loans_of(spec, deliveries[0], sightings):
+        for batch in _loans_of(spec, deliveries[0], sightings, outcomes is not None):
             if outcomes is not None:
                 keys.append(rows.loan_keys(batch, spec.recurring))
             for scored_in, part in rows.by_month(batch):
@@ -273,14 +273,19 @@ def _keys(spec: Spec, delivery: intake.Delivery) -> frozenset[str]:
 
 
 def _loans_of(
-    spec: Spec, delivery: intake.Delivery, sightings: Sightings
+    spec: Spec, delivery: intake.Delivery, sightings: Sightings, more_outcomes: bool = False
 ) -> Iterator[pa.RecordBatch]:
-    """The delivery's loans. Its outcomes go to `sightings` on the way."""
+    """The delivery's loans. Its outcomes go to `sightings`, unless they settle them at once."""
+    settles = not (more_outcomes or delivery.has_snapshots)
     for chunk in delivery:
-        if chunk.outcomes is not None:
-            sightings.add(chunk.outcomes)
-        if chunk.loans is not None:
-            yield points.fill(spec, chunk.loans)
+        loans, seen = chunk.loans, chunk.outcomes
+        loans = None if loans is None else points.fill(spec, loans)
+        if settles and loans is not None and seen is not None and len(seen) == len(loans):
+            loans = label_rows(spec, loans, seen)
+        elif seen is not None:
+            sightings.add(seen)
+        if loans is not None:
+            yield loans
 
 
 def _scored_in(chosen: Collection[str], held: Spool) -> Iterator[pa.RecordBatch]:

@@ -130,6 +130,12 @@ def _hash_texts(texts: pa.Array) -> Hashes:
     word_at = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
     masks = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
     hashes = mix(lengths.astype(np.uint64) + np.uint64(1))
+    if len(lengths) and (length := int(lengths[0])) == lengths.min() == lengths.max():
+        # Ids mostly have one length, and their words then lie at even steps.
+        for start in range(0, max(length, 1), 8):
+            words = word_at[start :: max(length, 1)][: len(lengths)]
+            hashes = mix(hashes ^ (words & masks[min(length - start, 8)]))
+        return hashes
     rows, starts, left = np.arange(len(lengths)), np.cumsum(lengths) - lengths, lengths
     while len(rows):
         hashes[rows] = mix(hashes[rows] ^ (word_at[starts] & masks[np.minimum(left, 8)]))

@@ -15,7 +15,7 @@ from monitor.analysis.loans import Batch, Floats, Label, Loans
 from monitor.analysis.ranking import Estimate
 from monitor.analysis.rates import Z95, wilson_interval
 from monitor.result.part import Interval
-from monitor.result.performance import Band, Sample
+from monitor.result.performance import Band, Curve, Sample
 
 MAX_UNKNOWN_SHARE = 0.05
 MAX_UNKNOWN_TO_EXPECTED_BADS = 0.5
@@ -137,6 +137,10 @@ class Matured:
     def ks(self) -> tuple[float, Estimate]:
         return ranking.ks(self.goods, self.bads, self._sizes)
 
+    @cached_property
+    def curve(self) -> Curve:
+        return ranking.curve(self.goods, self.bads)
+
     @property
     def _sizes(self) -> tuple[float, float]:
         return self.good_size.effective, self.bad_size.effective
@@ -170,7 +174,7 @@ def _ranking(matured: Matured) -> dict[str, Any]:
         "gini": matured.gini,
         "gini_interval": (2 * low - 1, 2 * high - 1),
         "ks": matured.ks[0],
-        "curve": ranking.curve(matured.goods, matured.bads),
+        "curve": matured.curve,
     }
 
 

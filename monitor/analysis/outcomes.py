@@ -33,44 +33,19 @@ class Sightings:
             self.add(batch)
 
     def add(self, observations: pa.RecordBatch) -> None:
-        outcome = self._spec.outcome
-        if outcome is None or observations.num_rows == 0:
-            return
-        statuses, index = rows.spellings(observations["status"])
-        self._seen = None
-        late = [sum(1 << n for n, e in enumerate(outcome.early) if e.adds(s)) for s in statuses]
-        self._parts.append(
-            (
-                rows.loan_keys(observations, self._spec.recurring),
-                np.array([_meaning(outcome, status) for status in statuses], np.int8)[index],
-                rows.days(observations["as_of"]),
-                rows.days(observations["bad_date"]),
-                np.array(late, np.uint8)[index],
-            )
-        )
+        if self._spec.outcome and observations.num_rows:
+            keys = rows.loan_keys(observations, self._spec.recurring)
+            self._parts.append((keys, *_facts(self._spec.outcome, observations)))
+            self._seen = None
 
     def label(self, loans: pa.RecordBatch) -> pa.RecordBatch:
-        """The loans, with an `outcome` column of `Label`s, and `overdue`.
-
-        A loan is overdue if it is unknown though statuses were seen in a month after its window.
-        Where the model has early warnings, the columns of `early_columns` follow.
-        """
-        labels = np.full(loans.num_rows, Label.UNKNOWN, np.int8)
-        overdue = np.zeros(loans.num_rows, bool)
-        outcome = self._spec.outcome
-        early = {name: np.zeros(loans.num_rows, np.int8) for name in early_columns(self._spec)}
-        if outcome and self._parts:
-            at, found = self._find(rows.loan_keys(loans, self._spec.recurring))
-            seen = self._summary()
-            labels = np.where(found, _label(self._spec, outcome, seen, at, loans["date"]), labels)
-            open_from = windows.day_number(seen.last_month - outcome.window_months)
-            overdue = (labels == Label.UNKNOWN.value) & (rows.days(loans["date"]) < open_from)
-            if early and not loans["date"].null_count:
-                facts = _early(self._spec, outcome, seen, at, loans["date"])
-                early = {name: np.where(found, facts[name], 0).astype(np.int8) for name in early}
-        for name, values in {"outcome": labels, "overdue": overdue.view("i1"), **early}.items():
-            loans = loans.append_column(name, rows.column(values))
-        return loans
+        """The loans, with the columns of `_labelled` unless they have them already."""
+        if "outcome" in loans.schema.names:
+            return loans
+        if not self._parts:
+            return _labelled(self._spec, loans, None)
+        at, found = self._find(rows.loan_keys(loans, self._spec.recurring))
+        return _labelled(self._spec, loans, (self._summary(), at, found))
 
     def unmatched(self, loan_keys: Iterable[rows.Hashes]) -> int:
         """How many observations belong to none of these loans."""
@@ -96,6 +71,51 @@ class Sightings:
         return at, known[at] == keys
 
 
+def label_rows(spec: Spec, loans: pa.RecordBatch, observations: pa.RecordBatch) -> pa.RecordBatch:
+    """As `Sightings.label`, where each loan's only observation is in its own row."""
+    assert spec.outcome
+    at = np.arange(loans.num_rows)
+    seen = _Seen(at.view(np.uint64), *_facts(spec.outcome, observations))
+    return _labelled(spec, loans, (seen, at, np.ones(len(at), bool)))
+
+
+def _facts(outcome: Outcome, observations: pa.RecordBatch) -> tuple[np.ndarray, ...]:
+    statuses, index = rows.spellings(observations["status"])
+    late = [sum(1 << n for n, e in enumerate(outcome.early) if e.adds(s)) for s in statuses]
+    return (
+        np.array([_meaning(outcome, status) for status in statuses], np.int8)[index],
+        rows.days(observations["as_of"]),
+        rows.days(observations["bad_date"]),
+        np.array(late, np.uint8)[index],
+    )
+
+
+def _labelled(
+    spec: Spec,
+    loans: pa.RecordBatch,
+    matched: "tuple[_Seen, NDArray[np.intp], NDArray[np.bool_]] | None",
+) -> pa.RecordBatch:
+    """The loans, with an `outcome` column of `Label`s, and `overdue`.
+
+    A loan is overdue if it is unknown though statuses were seen in a month after its window.
+    Where the model has early warnings, the columns of `early_columns` follow.
+    """
+    labels = np.full(loans.num_rows, Label.UNKNOWN, np.int8)
+    overdue = np.zeros(loans.num_rows, bool)
+    early = {name: np.zeros(loans.num_rows, np.int8) for name in early_columns(spec)}
+    if (outcome := spec.outcome) and matched:
+        seen, at, found = matched
+        labels = np.where(found, _label(spec, outcome, seen, at, loans["date"]), labels)
+        open_from = windows.day_number(seen.last_month - outcome.window_months)
+        overdue = (labels == Label.UNKNOWN.value) & (rows.days(loans["date"]) < open_from)
+        if early and not loans["date"].null_count:
+            facts = _early(spec, outcome, seen, at, loans["date"])
+            early = {name: np.where(found, facts[name], 0).astype(np.int8) for name in early}
+    for name, values in {"outcome": labels, "overdue": overdue.view("i1"), **early}.items():
+        loans = loans.append_column(name, rows.column(values))
+    return loans
+
+
 def _meaning(outcome: Outcome, status: str) -> int:
     meaning = outcome.meaning(status) if status else NO_STATUS
     if meaning is None:
@@ -112,7 +132,7 @@ class _Seen:
     def __init__(
         self, keys: rows.Hashes, meanings: np.ndarray, as_of: Days, bad_day: Days, late: np.ndarray
     ) -> None:
-        order = np.argsort(keys)
+        order = np.arange(len(keys)) if (keys[1:] > keys[:-1]).all() else np.argsort(keys)
         starts = run_starts(keys[order])
         self.observations = np.diff(starts, append=len(keys))
         several = len(starts) < len(keys)

@@ -102,6 +102,11 @@ class Delivery:
         return "status" in self._conversion
 
     @property
+    def has_snapshots(self) -> bool:
+        """Whether a loan may have several observations."""
+        return "as_of" in self._conversion or not self._loans
+
+    @property
     def receipt(self) -> Receipt:
         if self._receipt is None:
             raise RuntimeError("a delivery has no receipt until all its chunks have been read")
@@ -223,7 +228,7 @@ class Delivery:
             )
             outcome_hashes = hashing.of_rows(outcomes, id_part, batch.columns)
         # With no as-of column a loan has one observation, and one look for doubles serves both.
-        snapshots = "as_of" in values or not self._loans
+        snapshots = self.has_snapshots
         if self._loans:
             schema = rows.loan_schema(self.fields)
             loans = pa.RecordBatch.from_arrays([values[key] for key in schema.names], schema=schema)
