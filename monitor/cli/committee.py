@@ -15,7 +15,10 @@ class Language(StrEnum):
 
 
 def committee(
-    month: options.StoredMonth = None,
+    month: Annotated[
+        str | None,
+        options.month_option("--month", "Default: the latest finished month that was run."),
+    ] = None,
     language: Annotated[
         Language | None,
         typer.Option("--language", help="Default: the one that all models share, or else en."),

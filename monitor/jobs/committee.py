@@ -22,12 +22,10 @@ _TREND_MONTHS = 12
 
 
 def gather(database: Database, month: str | None, language: str | None) -> Committee:
-    """By default the latest month that was run, in the language that the models share."""
+    """By default the latest finished month that was run, in the language that the models share."""
     with database.session() as session:
         every = models.every(session)
-        month = month or max((run.month for run in runs.latest(session).values()), default=None)
-    if month is None:
-        raise InputError("No model has a result. Make one with: monitor run NAME")
+        month = month or _latest_month(session)
     spoken = {model.spec.language for model in every}
     language = language or (spoken.pop() if len(spoken) == 1 else "en")
     entries = []
@@ -47,6 +45,14 @@ def gather(database: Database, month: str | None, language: str | None) -> Commi
             chain_head=f"{number}:{head}",
             entries=entries,
         )
+
+
+def _latest_month(session: Session) -> str:
+    """One model's look at the month in progress must not push the others off the page."""
+    latest = [run.month for run in runs.latest(session).values()]
+    if not latest:
+        raise InputError("No model has a result. Make one with: monitor run NAME")
+    return min(max(latest), months.shift(months.of(session.now.date()), -1))
 
 
 def _entry(session: Session, model: Model, month: str) -> Entry:

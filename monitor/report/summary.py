@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from monitor.language import _, ngettext
+from monitor.language import _, ngettext, speaking
 from monitor.report import ridges, wording
 from monitor.report.formats import listing, number, percent
 from monitor.report.terrains import views
@@ -73,6 +73,12 @@ def _at_launch(name: str, value: float | None) -> str:
     if value is None:
         return ""
     return _("{value} at launch").format(value=wording.value_text(name, value))
+
+
+def own_verdict(evaluation: Evaluation) -> str:
+    """In the result's language, for a page that is otherwise in English."""
+    with speaking(evaluation.about.language):
+        return wording.verdict(evaluation)
 
 
 def worst_ridge(evaluation: Evaluation) -> ridges.Told | None:
