@@ -126,6 +126,7 @@ def _failing_letter(model: Model, streak: Streak) -> "Letter":
         "All {count} attempts since {since} have failed.",
         streak.count,
     )
+    recorded = _("The history has it as: {summary}").format(summary=streak.last.summary)
     cause = _("This command shows the cause in full.")
     advice = _(
         "It will be tried again, and whatever was missed will be caught up. You will be reminded "
@@ -139,7 +140,7 @@ def _failing_letter(model: Model, streak: Streak) -> "Letter":
         [
             Section(
                 _("What failed"),
-                paragraphs=[streak.last.summary, tries.format(count=streak.count, since=since)],
+                paragraphs=[tries.format(count=streak.count, since=since), recorded],
             ),
             Section(_("What to look at first"), (), [cause], f"monitor status {model.name}"),
             Section(_("What happens next"), paragraphs=[advice]),
