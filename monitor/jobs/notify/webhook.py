@@ -15,7 +15,7 @@ def post(settings: Notify, event: dict[str, Any]) -> None:
     """A chat service's URL is itself a secret, so no message shows it."""
     import httpx2 as httpx
 
-    logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each URL
+    logging.getLogger(httpx.__name__).setLevel(logging.WARNING)  # it logs each URL
     variable, secret = settings.webhook_url_env or "", settings.webhook_secret_env or ""
     for name in (variable, secret):
         if not os.environ.get(name):
