@@ -200,6 +200,14 @@ def test_a_pack_verifies_alone_and_holds_no_rows_or_secrets(full, cli, inbox, mo
         assert f"{name} has been altered" in cli("verify", "--pack", copy, status=1).out
         resum(copy)
         cli("verify", "--pack", copy, status=1)
+    # Emptied, and said to be of a model that never was: no event then asks for a record.
+    for path in copy.glob("*/*"):
+        path.write_text("") if path.suffix == ".jsonl" else path.unlink()
+    shutil.copy(f"pack/{pack.LOG}", copy)
+    manifest = copy / pack.MANIFEST
+    manifest.write_text(manifest.read_text().replace('"model_id": null', '"model_id": 0'))
+    resum(copy)
+    assert "names a model" in cli("verify", "--pack", copy, "--head", emailed, status=1).out
     Path("pack/reports/loans-2024-07-v1.pdf").write_text("made up")
     resum(Path("pack"))
     assert "in no record" in cli("verify", "--pack", "pack", status=1).out

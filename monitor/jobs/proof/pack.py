@@ -84,7 +84,8 @@ def _fill(session: Session, folder: Path, name: str | None) -> Packed:
     done, _described = verify.records(session)
     if done.faults:
         raise MonitorError(f"{done.faults[0].message} No pack was written. See: monitor verify")
-    model_id = models.get(session, name).id if name else None
+    model = models.get(session, name) if name else None
+    name, model_id = (model.name, model.id) if model else (None, None)
     for part in ("records", "model-files", "results", "reports"):
         (folder / part).mkdir(parents=True)
     _write_lines(folder / LOG, integrity.log(session))

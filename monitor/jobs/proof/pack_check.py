@@ -74,8 +74,11 @@ def _check(files: _Files, earlier: Head | None) -> tuple[Verification, str | Non
         done.follow(files.lines(pack.LOG), earlier)
         if str(done.head) != manifest["head"]:
             done.note([Fault(None, "The log does not end at the head that the pack names.")])
-        done.note(_record_faults(files, places, manifest["model_id"]))
-        only = places.models[manifest["model_id"]] if manifest["model_id"] else None
+        model_id = manifest["model_id"]
+        done.note(_record_faults(files, places, model_id))
+        only = None if model_id is None else places.models.get(model_id)
+        if only != manifest["model"] or (only is None) != (model_id is None):
+            done.note([Fault(None, f"{pack.MANIFEST} names a model that the records do not.")])
         done.note(Fault(None, f"{n} is in no record.") for n in sorted(files.names - files.opened))
     except _DAMAGE:
         state = "damaged" if files.last in files.names else "missing"
