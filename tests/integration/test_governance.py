@@ -182,6 +182,18 @@ def test_the_original_launch_stays_in_every_report_after_a_new_baseline(lender):
     assert books.check(lender.run("2024-09"), "score_psi")["status"] != "red"
 
 
+def test_a_later_baseline_does_not_become_the_original_when_it_is_completed(database):
+    lender = Lender(database, launch=False, terrain={"pairs": []})
+    loans = books.book(["2024-04", "2024-05", JUNE], 1000)
+    lender.load(loans.drop(columns="bad"))
+    lender.call(baseline.set_from_months, "2024-04", "2024-04")
+    lender.call(baseline.set_from_months, "2024-05", "2024-05", reason="Newer")
+    lender.load(loans[["id", "bad"]], outcomes=True)
+    record = lender.run()["record"]
+    assert record["baseline_version"] == 3
+    assert record["governance"]["original_launch"]["baseline_version"] == 1
+
+
 def test_a_change_with_no_approver_is_disclosed_as_such(database):
     lender = Lender(database, outcome=None)
     lender.load(books.loans(300))

@@ -59,10 +59,12 @@ def _known_terms(session: Session, model: Model, month: str) -> tuple[int, int]:
 
 
 def _original(frozen: Sequence[StoredBaseline]) -> StoredBaseline:
+    """The first baseline, with its outcomes if they came in before it was replaced."""
     launch = frozen[0]
     for later in frozen[1:]:
-        if baseline_jobs.completes(later, launch):
-            launch = later
+        if not baseline_jobs.completes(later, launch):
+            break
+        launch = later
     return launch
 
 
