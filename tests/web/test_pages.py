@@ -14,6 +14,7 @@ import pypdf
 import pytest
 
 from monitor import clock
+from monitor.jobs.proof import purge
 from monitor.roles import Scope
 from monitor.store import runs
 from monitor.web import standings
@@ -136,7 +137,8 @@ def test_the_inventory_shows_gaps_and_follows_the_history(site, lender):
     assert cells()[2] == "2024-06: Red, run late"
 
 
-def test_a_finding_is_put_off_only_by_an_approver_and_closed_with_evidence(site, lender):
+def test_a_finding_is_put_off_only_by_an_approver_and_closed_with_evidence(site):
+    Lender(site.database, launch=False, **SETTINGS)
     analyst, finding = site.visitor("analyst"), {"owner": "Risk", "severity": "low"}
     analyst.send_form(f"{MODEL}/findings", title="Refit", due=SOON, **finding)
     later = finding | {"due": SOON + timedelta(9), "comment": "Waits for data."}
@@ -148,7 +150,7 @@ def test_a_finding_is_put_off_only_by_an_approver_and_closed_with_evidence(site,
     assert "Refit 贷款 Closed" in analyst.read("/findings")
 
 
-def test_the_api_and_the_metrics_give_what_was_stored(site, lender):
+def test_the_api_the_metrics_and_the_explorer_give_what_was_stored(site, lender):
     program, stored = site.program(Scope.api), lender.run()
     assert program.get(f"/api{RUN}").json() == stored
     (listed,) = program.get("/api/models").json()
@@ -171,20 +173,20 @@ def test_the_api_and_the_metrics_give_what_was_stored(site, lender):
     assert psi == pytest.approx(stored["stability"]["score"]["psi"])
     assert int(samples['monitor_months_missing{model="贷款"}']) == len(listed["missing_months"])
 
-
-def test_the_explorer_shows_each_cells_counts(site, lender):
-    surface = lender.run()["terrains"][0]["cohorts"]
+    surface = stored["terrains"][0]["cohorts"]
     page = site.visitor("auditor").get(f"{MODEL}/terrain?map=actual").text
     shown = re.findall(r" · Now: [^·]* · ([\d,]+) loans?, ([\d,]+) bad now", page)
     grids = zip(surface["now_loans"][::-1], surface["now_bads"][::-1], strict=True)
     assert shown == [(f"{n:,}", f"{b:,}") for row in grids for n, b in zip(*row, strict=True)]
 
 
-def test_proof_names_an_altered_result(site, lender):
+def test_proof_names_an_altered_result(site):
+    lender = Lender(site.database, name="贷款", terrain={"pairs": []})
+    lender.load(books.loans(600))
+    result = lender.run()
     auditor = site.visitor("auditor")
     assert "history is intact" in words(auditor.send_form("/proof", rows="on"))
     assert "does not hold" in words(auditor.send_form("/proof", head="0" * 63 + "1"))
-    result = lender.run()
     result["performance"]["auc"] = 0.99
     with site.database.session() as session:
         run = runs.get(session, lender.model, "2024-06")
@@ -210,6 +212,15 @@ def test_bad_input_gets_a_page_and_stores_nothing(site, lender):
     assert visitor.send_form(f"/changes/{huge}/approve").status_code == 400
     assert visitor.send_form("/proof", head="x" * 300_000).status_code == 413
     assert visitor.get("/api/events?limit=1").json() == before
+
+
+def test_the_list_of_loads_says_what_a_purge_erased(site):
+    lender = Lender(site.database, outcome=None, terrain={"pairs": []})
+    lender.load(books.loans(200))
+    lender.run()
+    lender.call(purge.purge, "2024-07", "Retention", act=True)
+    page = site.visitor("auditor").read("/models/loans/data")
+    assert "Purge of 2024-06: 200 rows of loans and outcomes erased Retention" in page
 
 
 def test_a_model_with_nothing_yet_has_every_page(site):
