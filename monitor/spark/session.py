@@ -19,6 +19,7 @@ def frames(queries: Sequence[str]) -> list[Frame]:
         builder = SparkSession.builder.appName("scorecard-monitor")
         # Spark's pages would show the queries to anyone who can reach this machine.
         builder = builder.config("spark.ui.enabled", "false")
+        builder = builder.config("spark.ui.showConsoleProgress", "false")
         # A session remembers which files a table had, so a server must not use one twice.
         session = (SparkSession.getActiveSession() or builder.getOrCreate()).newSession()
         # Spark runs a command such as DROP at once. As a subquery it is a syntax error.
