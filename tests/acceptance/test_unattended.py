@@ -1,6 +1,7 @@
 """Two years of real loans, fed month by month, with nobody at the keyboard."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from itertools import pairwise
@@ -56,7 +57,9 @@ def test_two_years_of_real_loans(database, shared, warehouse, inbox, tmp_path):
     service = Service(database, tmp_path, folder / "launch.csv.gz", text, start="2020-01-01")
     loans = pd.read_csv(folder / "live.csv.gz", dtype=str, keep_default_na=False)
     outcomes = pd.read_csv(folder / "outcomes.csv.gz", dtype=str).merge(loans[["id", "issue_d"]])
-    every = months.between("2010-01", "2011-12")
+    # The second year takes most of the time, so by default it stops at the first matured cohort.
+    last, flips = ("2011-12", 5) if os.environ.get("SLOW_TESTS") else ("2011-01", 2)
+    every = months.between("2010-01", last)
     for month in every:
         insert(warehouse, "loans", loans[loans["issue_d"].str[:7] == month])
         with closing(sqlite3.connect(warehouse)) as connection:
@@ -66,7 +69,7 @@ def test_two_years_of_real_loans(database, shared, warehouse, inbox, tmp_path):
 
     assert service.versions == [(month, 1) for month in every]
     reports = inbox.to(COMMITTEE)
-    assert len(reports) == 24
+    assert len(reports) == len(every)
     for month, message in zip(every, reports, strict=True):
         (attached,) = message.iter_attachments()
         with database.session() as session:
@@ -86,7 +89,7 @@ def test_two_years_of_real_loans(database, shared, warehouse, inbox, tmp_path):
 
     assert news("term") == [("2010-05", "opened")]
     lights = [books.check(service.result(m), "feature_psi", "purpose")["status"] for m in every]
-    assert sum(before != after for before, after in pairwise(lights)) > 5
+    assert sum(before != after for before, after in pairwise(lights)) > flips
     assert news("purpose") == [("2010-04", "opened"), ("2010-10", "worsened")]
     assert sum("term" in subject for subject in inbox.subjects(OWNER)) == 1
     assert len(inbox.to(OWNER)) == service.kinds.count("breach")
