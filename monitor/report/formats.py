@@ -74,7 +74,11 @@ def shorten(text: str, room: float) -> str:
 
 def clip(text: str, room: float) -> str:
     """Cut the end off a sentence."""
-    return text if width(text) <= room else _start(text, room - 2).rstrip() + "…"
+    if width(text) <= room:
+        return text
+    start = _start(text, room - 2)
+    whole_words = start.rpartition(" ")[0]
+    return (whole_words if len(start) - len(whole_words) < 15 and whole_words else start) + "…"
 
 
 def _start(text: str, room: float) -> str:

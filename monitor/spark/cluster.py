@@ -39,7 +39,7 @@ def answers(frame: Frame) -> list[Any]:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    from py4j.protocol import Py4JError, Py4JJavaError  # type: ignore[import-untyped]
+    from py4j.protocol import Py4JError, Py4JJavaError
     from pyspark.errors import AnalysisException, PySparkException, PythonException
 
     try:

@@ -29,10 +29,10 @@ def versions(session: Session, model: Model) -> list[StoredBaseline]:
     """Oldest first."""
     names = tuple(field.name for field in fields(StoredBaseline))
     query = select(*baselines.c[names]).where(baselines.c.model_id == model.id)
-    return [
-        StoredBaseline(**row._asdict() | {"facts": BaselineFacts.model_validate(row.facts)})
-        for row in session.connection.execute(query.order_by(baselines.c.version))
-    ]
+    found = [row._asdict() for row in session.connection.execute(query.order_by("version"))]
+    for row in found:
+        row["facts"] = BaselineFacts.model_validate(row["facts"])
+    return [StoredBaseline(**row) for row in found]
 
 
 def profiles(session: Session, model: Model, version: int) -> dict[str, Any]:

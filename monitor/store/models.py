@@ -52,13 +52,13 @@ def _versions() -> Select[Any]:
 def every(session: Session) -> list[Model]:
     """Each model under its newest model file, by name."""
     rows = session.connection.execute(_versions())
-    return list({row.id: Model(*row) for row in rows}.values())
+    return list({row.id: Model(**row._asdict()) for row in rows}.values())
 
 
 def versions(session: Session, name: str) -> list[Model]:
     """Oldest first; empty if there is no such model."""
     rows = session.connection.execute(_versions().where(models.c.name == name))
-    return [Model(*row) for row in rows]
+    return [Model(**row._asdict()) for row in rows]
 
 
 def get(session: Session, name: str, version: int | None = None) -> Model:

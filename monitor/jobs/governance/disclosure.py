@@ -6,6 +6,7 @@ from monitor import clock
 from monitor.errors import InputError
 from monitor.jobs import baseline as baseline_jobs
 from monitor.jobs.governance import breaches, changes, findings
+from monitor.language import _, speaking
 from monitor.result import Evaluation
 from monitor.result.checks import Summary
 from monitor.result.governance import Acceptance, Comparison, Governance, MovedLight, OpenFinding
@@ -74,8 +75,9 @@ def _compare(
     point, moved, obstacle = None, [], None
     try:
         other = under(model, baseline)
-    except InputError as error:  # such as loans that lack the score which the old file named
-        obstacle = str(error)
+    except InputError:  # its own words may quote a loan, and a result must hold none
+        with speaking(result.about.language):
+            obstacle = _("The stored loans do not have the columns or values that it needs.")
     else:
         was, now = ({(c.name, c.subject): c.status for c in r.checks} for r in (other, result))
         point, moved = (
