@@ -16,7 +16,7 @@ from monitor.spec import Field
 
 Hashes = NDArray[np.uint64]
 
-BATCH_ROWS = 1 << 18
+BATCH_ROWS = 1 << 17
 NO_DAY = np.iinfo(np.int32).min
 
 # `date` is the day of scoring. It is null unless accounts recur, when it says which month's score.

@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `--help` is quick.
 """
 
+import gc
+import os
 import sys
 
 import typer
@@ -62,6 +64,9 @@ def _about(version: bool = typer.Option(False, "--version", help="Show the versi
 
 
 def main() -> None:
+    # Imports and page layout make many objects and little garbage, and no matrix here is large.
+    gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except MonitorError as error:

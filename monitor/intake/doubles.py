@@ -44,6 +44,7 @@ class Doubles:
         self._runs: list[_Run] = []
         # Most new keys start unlike any seen before, and so need no search.
         self._prefixes = np.zeros(1 << _PREFIX_BITS, bool)
+        self._unmarked: NDArray[np.int64] | None = None
 
     def see(self, keys: Hashes, contents: Hashes, lines: Lines) -> Sightings:
         order = np.argsort(keys)
@@ -56,9 +57,7 @@ class Doubles:
         if not new.all():
             first_of = np.flatnonzero(new)[np.cumsum(new) - 1]
             contents, earlier = contents[first_of], earlier[first_of]
-        prefixes = (batch.keys >> np.uint64(64 - _PREFIX_BITS)).view(np.int64)
-        likely = np.flatnonzero(self._prefixes[prefixes])
-        self._prefixes[prefixes] = True
+        likely = self._likely_seen(batch.keys)
         sought = batch.keys[likely]
         for run in self._runs:
             places = np.searchsorted(run.keys, sought).clip(max=len(run.keys) - 1)
@@ -72,6 +71,14 @@ class Doubles:
         clashing = np.flatnonzero(contents != batch.contents)
         clashing = clashing[np.argsort(order[clashing])]
         return Sightings(first, order[clashing], earlier[clashing])
+
+    def _likely_seen(self, keys: Hashes) -> NDArray[np.intp]:
+        """A batch is marked only when the next comes, so a small input never touches the table."""
+        before, self._unmarked = self._unmarked, (keys >> np.uint64(64 - _PREFIX_BITS)).view("i8")
+        if before is None:
+            return np.zeros(0, np.intp)
+        self._prefixes[before] = True
+        return np.flatnonzero(self._prefixes[self._unmarked])
 
     def _remember(self, run: _Run) -> None:
         # Each run is searched for every batch, so small ones are joined.

@@ -13,6 +13,7 @@ columns = ", ".join(
 )
 with psycopg.connect(sys.argv[2]) as connection, connection.cursor() as cursor:
     cursor.execute(f"DROP TABLE IF EXISTS plain; CREATE TABLE plain ({columns})")
+    connection.commit()  # or the copy would skip the write-ahead log, as no real load can
     with cursor.copy("COPY plain FROM STDIN (FORMAT binary)") as copy:
         copy.write(encoder.write_header())
         for batch in file.iter_batches(8192):

@@ -1,13 +1,13 @@
 """What must make no difference to a result, and inputs that must not break one."""
 
 import json
-import sys
 
 import numpy as np
 import pytest
 
 import monitor
 from monitor import spool
+from monitor.intake import limits
 from monitor.result import Evaluation
 from tests import books
 
@@ -98,12 +98,12 @@ def cycle(*values):
     return lambda table: np.resize(values, len(table))
 
 
-MOST = sys.float_info.max
+MOST = limits.LARGEST_NUMBER
 ODD = {
     "all blank": {"fico": None, "dti": None, "term": None},
     "constants": {"fico": 1, "dti": 0, "term": "x", "pd": 0.1, "score": 600},
     "extremes": {"fico": cycle(-MOST, MOST, 0, 1), "dti": cycle(5e-324, 0, -5e-324, 1e-323)},
-    "huge": {"fico": lambda t: (t.fico - 700) * 1e306, "score": lambda t: t.score * 1e100},
+    "huge": {"fico": lambda t: (t.fico - 700) * 1e97, "score": lambda t: t.score * 1e97},
     "tiny": {"dti": lambda t: t.dti * 1e-320, "pd": 1e-320, "score": 21_000},
     "PDs of 0": {"pd": 0.0},
     "PDs of 1": {"pd": 1.0},

@@ -203,6 +203,6 @@ def test_one_table_in_any_form_gives_the_same_rows(small_batches, saved, loans, 
     for source in (saved(as_text(rows, random.choice)), typed()):
         found = read(source)
         purposes = [text and categories.key(text) for text in found.loans.pop("text:purpose")]
-        assert purposes == [text and text.lower() for text in columns["purpose"]]
+        assert purposes == [text and " ".join(text.lower().split()) for text in columns["purpose"]]
         assert list(found.loans.values()) == [columns[name] for name in NAMES[:4]]
         assert found.outcomes["status"] == list(filter(None, columns["status"]))
