@@ -15,7 +15,7 @@ from monitor.store.models import Model
 from monitor.store.tables import models
 from monitor.store.tables.operations import deliveries, mail
 
-Kind = Literal["report", "restated", "breach", "early", "no_data", "failing"]
+Kind = Literal["report", "restated", "breach", "early", "no_data", "failing", "refused"]
 Outcome = Literal["sent", "deferred", "refused"]
 State = Literal["sent", "waiting", "refused", "unaddressed"]
 WEBHOOK = "webhook"  # stands among the recipients
