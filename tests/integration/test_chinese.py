@@ -4,6 +4,7 @@ import io
 import re
 from base64 import b64decode
 from html import unescape
+from typing import get_args
 
 import openpyxl
 import pytest
@@ -14,8 +15,9 @@ from monitor.jobs import committee as committee_job
 from monitor.jobs import reporting
 from monitor.report import committee, html, sections
 from monitor.result import Evaluation
+from monitor.store import outbox
 from tests import books, chinese, people
-from tests.service import OWNER, Service, text_of
+from tests.service import COMMITTEE, OWNER, Service, text_of
 from tests.web.site import Site
 
 pytest_plugins = ["tests.service"]
@@ -88,7 +90,9 @@ def test_each_kind_of_email(database, tmp_path, inbox, monkeypatch):
         service.on(day).load(service.drop(f"贷款{day}.csv", named(table)))
         service.tick()
 
+    inbox.replies = {COMMITTEE: "550 5.1.1"}
     deliver("2024-07-05", books.loans(800, shift=1))
+    inbox.replies = {}
     deliver("2024-07-06", books.loans(800))
     deliver("2024-07-20", books.loans(1500, "2024-07", shift=1.5))
     service.tick("2024-08-30")
@@ -99,9 +103,11 @@ def test_each_kind_of_email(database, tmp_path, inbox, monkeypatch):
     monkeypatch.setattr(reporting, "report", refuse)
     service.tick("2024-09-05")
     service.tick("2024-09-06")
-    assert set(service.kinds) == {"breach", "report", "restated", "early", "no_data", "failing"}
+    assert set(service.kinds) == set(get_args(outbox.Kind))
     assert inbox.subjects(OWNER)[0].startswith("【红灯】消费贷 2024-06 指标超限")
-    assert len(inbox.messages) == len(service.mail)
+    assert len(inbox.messages) == len(service.mail) - 1
     for message in inbox.messages:
         page = message.get_body(("html",)).get_content()
-        assert not english(f"{message['Subject']}\n{text_of(message)}\n{shown(page)}")
+        assert not english(
+            f"{message['Subject']}\n{text_of(message)}\n{shown(page)}".replace(COMMITTEE, "")
+        )

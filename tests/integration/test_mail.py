@@ -8,15 +8,18 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
+from monitor import months
 from monitor.errors import InputError, MonitorError
+from monitor.jobs import registry
 from monitor.jobs.notify import sending, trial
 from tests import books
-from tests.service import OWNER, Service, receiving
+from tests.service import COMMITTEE, OWNER, Service, receiving, text_of
 
 pytest_plugins = ["tests.service"]
 pytestmark = pytest.mark.usefixtures("cheap_reports")
 
 OTHER = "other@example.com"
+NO_SUCH_USER = "550 5.1.1 No such user"
 LOGIN = "mailer:p%40ss@"
 
 
@@ -54,13 +57,46 @@ def test_mail_waits_for_a_server_and_is_sent_once(database, tmp_path, monkeypatc
 
 def test_a_refused_recipient_stops_no_other(database, tmp_path, inbox):
     service = with_a_report(database, tmp_path)
-    inbox.replies = {OWNER: "550 5.1.1 No such user"}
+    inbox.replies = {OWNER: NO_SUCH_USER}
     service.tick()
     inbox.replies = {}
     service.tick()
     assert outcomes(service.mail[0]) == [(OWNER, "refused"), (OTHER, "sent")]
     sending.send_waiting(database, refused_too=True)
-    assert [message.recipients for message in inbox.messages] == [[OTHER], [OWNER]]
+    assert [message.recipients for message in inbox.messages] == [[OTHER], [OTHER], [OWNER]]
+    assert service.kinds == ["report", "refused"]
+
+
+@pytest.mark.parametrize("reply", [NO_SUCH_USER, "550 5.7.133 Not allowed to write to this group"])
+def test_the_other_alert_readers_hear_once_of_a_refused_address(database, tmp_path, inbox, reply):
+    notify = {"alerts": [OWNER, OTHER], "reports": [OWNER, COMMITTEE]}
+    service = with_a_report(database, tmp_path, notify=notify)
+
+    def alerts_after(month, replies):
+        inbox.replies = replies
+        service.on(f"{months.shift(month, 1)}-05").load(books.loans(500, month))
+        service.tick()
+        service.tick()
+        return [message for message in inbox.messages if "refused" in message["Subject"]]
+
+    (alert,) = alerts_after("2024-06", {OWNER: reply})
+    assert alert.recipients == [OTHER]
+    for part in (OWNER, reply, "Monthly report on loans, 2024-06"):
+        assert part in text_of(alert)
+    assert len(alerts_after("2024-07", {OWNER: reply})) == 1
+    assert len(alerts_after("2024-08", {})) == 1
+    assert len(alerts_after("2024-09", {OWNER: reply})) == 2
+
+
+def test_a_refusal_waits_for_a_reader_even_after_retirement(database, tmp_path, inbox):
+    service = with_a_report(database, tmp_path, notify={"reports": [OWNER]})
+    service.call(registry.retire, "replaced", "2024-06")
+    inbox.replies = {OWNER: NO_SUCH_USER}
+    service.tick()
+    assert not service.tick().worked
+    service.update(notify={"reports": [OWNER], "alerts": [OTHER]}, outcome=None)
+    service.tick()
+    assert inbox.subjects(OTHER) == ["Email about loans is being refused"]
 
 
 def test_a_relay_that_refuses_us_loses_no_mail(database, tmp_path, inbox):

@@ -1,6 +1,6 @@
 """Alerts on the service itself, so that silence means that all is well."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from monitor import clock, months
-from monitor.jobs.notify import told
+from monitor.jobs.notify import refusals, told
 from monitor.language import _, ngettext, speaking
 from monitor.store import outbox
 from monitor.store.attempts import Streak
@@ -33,6 +33,7 @@ class Alert:
     kind: outbox.Kind
     key: str
     write: Callable[[], "Letter"]
+    readers: Sequence[str] | None = None  # by default, those of the model's alerts
 
 
 def is_lasting(session: Session, streak: Streak) -> bool:
@@ -53,6 +54,7 @@ def owed(
     # A pull that fails, or a breach of volume, has said it already.
     if not failing and ("volume", None) not in told.believed_open(mail):
         found += _silence(session, model, ledger)
+    found += _refusals(model, mail)
     sent = {each.key for each in mail}
     return [alert for alert in found if alert.key not in sent]
 
@@ -63,8 +65,26 @@ def send(session: Session, model: Model, alert: Alert) -> None:
     session.lock(Lock.MODEL, model.id)
     if not outbox.has(session, model, alert.key):
         with speaking(model.spec.language):
-            readers = model.spec.notify.alerts
+            readers = model.spec.notify.alerts if alert.readers is None else alert.readers
             letter.queue(session, model, alert.kind, alert.key, alert.write(), readers)
+
+
+def _refusals(model: Model, mail: list[Mail]) -> list[Alert]:
+    """With nobody left to tell, they wait until somebody is listed."""
+    notify = model.spec.notify
+    begun, refusing = refusals.of(mail, {*notify.alerts, *notify.reports})
+    readers = [address for address in notify.alerts if address not in refusing]
+    readers = readers or [address for address in notify.reports if address not in refusing]
+    return [
+        Alert(
+            "refused",
+            f"refused {first.id} {len(replies)}",
+            partial(_refusal_letter, model, first, replies),
+            readers,
+        )
+        for first, replies in begun
+        if readers or notify.webhook_url_env
+    ]
 
 
 def _silence(session: Session, model: Model, ledger: Ledger) -> list[Alert]:
@@ -108,6 +128,31 @@ def _silence_letter(model: Model, last: date, days: int, limit: int) -> "Letter"
         None,
         lead.format(days=days, last=last),
         [Section(_("What to look at first"), (), advice, f"monitor status {model.name}")],
+    )
+
+
+def _refusal_letter(model: Model, first: Mail, replies: dict[str, str]) -> "Letter":
+    from monitor.jobs.notify.letter import Item, Letter, Section, title
+
+    lead = _("The mail server refused to deliver this email to the addresses below: {subject}")
+    answer = _("The server answered: {reply}")
+    refused = [Item(to, lines=[answer.format(reply=reply)]) for to, reply in replies.items()]
+    advice = [
+        _(
+            "They may miss later reports and alerts too, and you will not be told again. Pass the "
+            "email on, and correct the address in the model file or on the mail server."
+        ),
+        _("This command shows what has not been delivered."),
+    ]
+    return Letter(
+        _("Email about {model} is being refused").format(model=title(model)),
+        _("Service alert"),
+        None,
+        lead.format(subject=first.subject),
+        [
+            Section(_("Who did not get it"), refused),
+            Section(_("What to look at first"), (), advice, f"monitor status {model.name}"),
+        ],
     )
 
 

@@ -142,8 +142,6 @@ class Agenda:
 
     @property
     def alerts(self) -> list[alerts.Alert]:
-        if self.is_over and not self.failing:
-            return []
         return alerts.owed(self.session, self.model, self.ledger, self.failing.values(), self.mail)
 
     def has_work(self, patient: bool) -> bool:
