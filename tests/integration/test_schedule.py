@@ -12,6 +12,7 @@ from monitor.jobs.proof.purge import purge
 from monitor.jobs.proof.replay import replay
 from monitor.jobs.run import Runner
 from monitor.jobs.schedule import due, duties
+from monitor.jobs.schedule.agenda import Agenda
 from monitor.jobs.schedule.tick import Tick
 from monitor.store import models
 from monitor.store.ledger import Ledger
@@ -261,6 +262,39 @@ def test_a_month_that_fails_quotes_no_loan_and_lets_later_reports_pass(
     shared = "mail", "events", "(select summary from attempts) a"
     assert cell not in str([service.sql(f"select * from {t}") for t in shared]) + caplog.text
     assert cell in service.standing.failing[0].last.detail
+
+
+def test_a_bug_in_reading_what_is_due_is_recorded_and_told(database, tmp_path, inbox, monkeypatch):
+    service = stable(database, tmp_path)
+    list(feed(service, "2024-01", [0]))
+    with monkeypatch.context() as broken:
+        broken.setattr(Agenda, "has_work", lambda agenda, patient: {}["Jane Doe"])
+        assert [service.tick().failed for _attempt in range(3)] == [["loans"]] * 3
+    (streak,) = service.standing.failing
+    assert (streak.count, streak.last.summary) == (3, "The job tick raised an unexpected KeyError.")
+    assert inbox.subjects(OWNER) == ["Monitoring of loans is failing"]
+    assert "Jane Doe" not in text_of(inbox.messages[0])
+    service.tick()
+    assert (service.kinds, service.standing.failing) == (["failing", "report"], [])
+
+
+def test_a_tick_with_no_work_still_says_that_mail_waits(database, tmp_path, cli):
+    service = stable(database, tmp_path)
+    list(feed(service, "2024-01", [0]))
+    service.tick()
+    said = cli("tick", "--now", "2024-02-06").err
+    assert "Nothing is due" in said and "Not yet sent: 1 email. No SMTP server" in said
+
+
+def test_a_run_by_hand_warns_while_a_pull_fails(database, tmp_path, cli):
+    service = stable(database, tmp_path, source={"loans": {"files": "drop/*.csv"}})
+    service.drop("drop/good.csv", loans("2024-01"), "2024-02-01")
+    bad = service.drop("drop/bad.csv", "id,date\n1,2024-01-01\n", "2024-02-01")
+    cli("pull", "loans", status=2)
+    assert "Data may be missing" in cli("run", "loans").err
+    bad.unlink()
+    cli("pull", "loans")
+    assert "Data may be missing" not in cli("run", "loans").err
 
 
 def test_many_ticks_at_once_do_each_job_once(database, tmp_path, inbox):
