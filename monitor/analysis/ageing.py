@@ -126,7 +126,7 @@ class Ageing:
     def usual_weight(self, cohorts: list[int]) -> float:
         return float(self.sums[0, cohorts].sum() / self.known[cohorts, :, 0].sum())
 
-    def against(self, launch: "Ageing", ages: dict[int, int]) -> TwoCounts | None:
+    def against(self, launch: "Ageing", ages: dict[int, int]) -> TwoCounts:
         """These cohorts' bads, each to its age, and those of as many launch loans of each band."""
         stands_for = np.zeros(launch.known.shape[1:])  # [band, age]: what a launch bad then adds
         for cohort, age in ages.items():
@@ -139,16 +139,14 @@ class Ageing:
         bads, earlier = self.bads_by(ages), launch.bads_by({0: max(ages.values())})
         times = stands_for[earlier["band"], earlier["age"]]
         expected = earlier["weight"] * times
-        if not expected.any():
-            return None
+        actual = float(bads["weight"].sum())
+        unit = max(_unit(bads), self.usual_weight(list(ages)))
+        if not expected.any():  # then its unit is what one launch bad would have stood for
+            usual = np.average(stands_for[:, 1], weights=self.known[list(ages), :, 1].sum(0))
+            return TwoCounts(actual, 0.0, unit, float(usual) * launch.usual_weight([0]))
         # A few bads may all be light by luck, so each side's count at least as its usual loan.
         lightness = max(launch.usual_weight([0]) / _unit(earlier), 1)
-        return TwoCounts(
-            float(bads["weight"].sum()),
-            float(expected.sum()),
-            max(_unit(bads), self.usual_weight(list(ages))),
-            _unit(earlier, times) * lightness,
-        )
+        return TwoCounts(actual, float(expected.sum()), unit, _unit(earlier, times) * lightness)
 
 
 def _unit(bads: np.ndarray, times: Floats | float = 1.0) -> float:

@@ -8,7 +8,7 @@ from monitor.analysis.ageing import Ageing, months_on_book, short_outcome
 from monitor.analysis.launch import Launch
 from monitor.analysis.lights import Finding, untested
 from monitor.analysis.loans import Loans
-from monitor.analysis.matured import most_unknown
+from monitor.analysis.matured import MAX_UNKNOWN_SHARE, most_unknown
 from monitor.analysis.outlook import outlook
 from monitor.analysis.rates import TwoCounts, share
 from monitor.language import _
@@ -17,6 +17,8 @@ from monitor.result.early import AgainstLaunch, EarlyWarning, ShortOutcome, Vint
 from monitor.spec.outcome import Outcome
 
 Findings = list[Finding | Check]
+
+MAX_MONTHS_BEHIND = 2  # a curve that stops earlier than this is old news
 
 
 def early_warning(
@@ -56,22 +58,28 @@ def _vintages(
     )
     now = Ageing.count(recent, months_on_book, most, cohorts, bins)
     ages, reach = observed_ages(now), before.observed(0)
+    later = [n for n in range(most) if cohorts[n] not in launch.months]
+    # A lender who loads outcomes only once they have matured is not behind with them.
+    watched = any(most - n < outcome.window_months for n in later if n in ages)
     findings: Findings = []
     for youngest, oldest in _halves(most, outcome.window_months):
         subject = f"{youngest}–{oldest}" if youngest < oldest else str(oldest)
-        pooled = {
-            cohort: min(age, reach)
-            for cohort, age in ages.items()
-            if youngest <= most - cohort <= oldest and cohorts[cohort] not in launch.months
-        }
+        due = [n for n in later if youngest <= most - n <= oldest]
+        pooled = {n: min(ages[n], reach) for n in due if n in ages}
+        behind = [n for n in due if ages.get(n, 0) < most - n - MAX_MONTHS_BEHIND]
+        stale = now.known[behind, :, 0].sum() > MAX_UNKNOWN_SHARE * now.known[due, :, 0].sum()
+        without_verdict = partial(untested, "vintage", "early", subject=subject)
         if not reach:
             why = _("The baseline has no dated outcomes yet, so it has no vintage curve.")
+            findings.append(without_verdict("not_due", why))
         elif not pooled:
             why = _("No loans of this age from after the baseline have been observed yet.")
+            findings.append(
+                without_verdict("insufficient" if stale and watched else "not_due", why)
+            )
         else:
-            findings.append(_finding(launch, "vintage", subject, now, before, pooled, cohorts))
-            continue
-        findings.append(untested("vintage", "early", "not_due", why, subject))
+            found = _finding(launch, "vintage", subject, now, before, pooled, cohorts, stale)
+            findings.append(found)
     curves = [
         Vintage(
             **dict(_compare(now, before if age <= reach else None, {cohort: age}, cohorts)[0]),
@@ -142,9 +150,9 @@ def _compare(
         bads=bads,
         unknown=sum(now.unknown(cohort, age) for cohort, age in ages.items()),
         bad_rate=bads / loans,
-        expected_bads=counts.expected if counts else 0 if before else None,
-        ratio=counts.actual / counts.expected if counts else None,
-        ratio_interval=counts.interval if counts else None,
+        expected_bads=counts.expected if counts else None,
+        ratio=share(counts.actual, counts.expected) if counts else None,
+        ratio_interval=counts.interval if counts and counts.expected else None,
     ), counts
 
 
@@ -156,20 +164,22 @@ def _finding(
     before: Ageing,
     ages: dict[int, int],
     cohorts: list[str],
+    stale: bool = False,
 ) -> Finding | Check:
     result, counts = _compare(now, before, ages, cohorts)
-    if counts is None or result.ratio is None:
+    if counts is None or not (counts.actual or counts.expected):
         why = _("Launch had no bads this early, so there is no ratio to judge.")
         return untested(name, "early", "insufficient", why, subject)
     limits = getattr(launch.spec.thresholds, name)
+    ratio = counts.actual / (counts.expected or counts.expected_unit / 2)
     hidden = result.unknown > most_unknown(result.loans + result.unknown, counts.expected)
-    if hidden and result.ratio <= limits.amber:
+    if (hidden or stale) and ratio <= limits.amber:
         why = _("Enough of these outcomes are unknown to hide many bads; load the latest ones.")
         return Check(
             name=name,
             subject=subject,
             area="early",
-            value=result.ratio,
+            value=ratio,
             status="insufficient",
             why=why,
         )
@@ -177,15 +187,20 @@ def _finding(
         "Loans from {months} have had {ratio:.2f} times the bads that launch's had by the same age "
         "({bads:,.0f} against {expected:,.1f})"
     )
+    if not counts.expected:
+        fact = _(
+            "Launch had no bads this early, and loans from {months} have had {bads:,.0f}, or "
+            "{ratio:.2f} times as many as if launch had had half a bad"
+        )
     return Finding(
         name=name,
         subject=subject,
         area="early",
-        value=result.ratio,
+        value=ratio,
         limits=limits,
         fact=fact.format(
             months=months.span(result.cohorts),
-            ratio=result.ratio,
+            ratio=ratio,
             bads=result.bads,
             expected=counts.expected,
         ),

@@ -10,8 +10,7 @@ from monitor.spec.thresholds import Limits
 # On a book that does not change, at most 5% of runs may alarm. Ridges spend the other 2%.
 STABILITY_ALPHA = 0.015
 PERFORMANCE_ALPHA = 0.015
-# KS and Gini mostly err in the same runs, so their family leaves at least this much unspent.
-EARLY_ALPHA = 0.002
+EARLY_ALPHA = 0.002  # out of the performance family's
 GREEN_ALPHA = 0.10  # one-sided, against the red line
 MIN_TO_TEST = 10  # loans, or bads and goods: under this no large-sample test can be trusted
 MAX_POOL_MONTHS = 60
@@ -99,9 +98,10 @@ def judge(family: Sequence[Finding | Check], alpha: float) -> list[Check]:
 def judge_performance(
     matured: Sequence[Finding | Check], early: Sequence[Finding | Check]
 ) -> list[Check]:
-    """Early warnings live on what the matured checks leave, so that they move no other light."""
-    if {"ks_drop", "gini_drop"} <= {matured[index].name for index in _tested(matured)}:
-        return judge(matured, PERFORMANCE_ALPHA) + judge(early, EARLY_ALPHA)
+    """Early warnings share the family's allowance, and take little once ranking is tested."""
+    ranked = any(matured[index].area == "ranking" for index in _tested(matured))
+    if ranked and _tested(early):
+        return judge(matured, PERFORMANCE_ALPHA - EARLY_ALPHA) + judge(early, EARLY_ALPHA)
     return judge([*matured, *as_one(early)], PERFORMANCE_ALPHA)
 
 
@@ -165,10 +165,13 @@ def _weight(check: Check) -> Light:
 
 
 def by_area(checks: Sequence[Check]) -> dict[Area, Light]:
+    """Each early warning describes the whole book, so none can stand in for an undecided one."""
     areas = dict.fromkeys(check.area for check in checks)
     decided = {area: worst(_weight(c) for c in checks if c.area == area) for area in areas}
     return {
-        area: worst(c.status for c in checks if c.area == area) if light == "not_due" else light
+        area: worst(c.status for c in checks if c.area == area)
+        if light == "not_due" or area == "early"
+        else light
         for area, light in decided.items()
     }
 

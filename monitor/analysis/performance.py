@@ -170,6 +170,10 @@ def drop(
 def calibration(spec: Spec, before: Matured, now: Matured, cohorts: list[str]) -> Finding | Check:
     ratio, rate, limits = now.calibration[0], now.bad_rate, spec.thresholds.calibration
     at_launch = before.calibration[0]
+    if ratio is None and rate:  # the PDs call these bads impossible, so no test is needed
+        why = _("The model expects no bads at all, yet {bads:,.0f} went bad; check the PDs.")
+        why = why.format(bads=now.bad_size.weight)
+        return Check(name="calibration", area="calibration", status="red", why=why, p_value=0)
     if ratio is None or rate is None:
         why = _("The model expects no bads among these loans, so there is no ratio to judge.")
         return untested("calibration", "calibration", "insufficient", why)

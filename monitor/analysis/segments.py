@@ -4,17 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from monitor.analysis import lights, performance, slices, stability
+from monitor.analysis.counts import Size
 from monitor.analysis.launch import Launch
-from monitor.analysis.lights import Finding, untested
+from monitor.analysis.lights import MIN_TO_TEST, Finding, untested
 from monitor.analysis.loans import Loans
 from monitor.analysis.matured import Matured
-from monitor.analysis.rates import share
+from monitor.analysis.rates import Z95, share
 from monitor.analysis.slices import Slicer
 from monitor.language import _
 from monitor.result.checks import Check, Light, Summary
 from monitor.result.cuts import Segment, Segmentation
 
 Findings = list[Finding | Check]
+
+MIN_EXPECTED_BADS = 5
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,8 @@ def draft(
             subject, size, launch_size = _subject(column, label), scores[n][1], at_launch[n][1]
             if size.rows and launch_size.rows:
                 shifts.append(_of(subject, stability.score_psi(spec, at_launch[n], scores[n])))
-            covered = performance.coverage(launch, nows[n])
+            covered, pair = performance.coverage(launch, nows[n]), (ranked[0][n], ranked[1][n])
             if nows[n].scored:
-                pair = ranked[0][n], ranked[1][n]
                 found = _performance(launch, befores[n], nows[n], pair, cohorts)
                 faults += [_of(subject, performance.unless_withheld(f, covered)) for f in found]
             figures = slices.describe(label, size, nows[n], spec.has_pd, covered.status == "green")
@@ -69,10 +71,29 @@ def draft(
                     baseline_gini=ranked[0][n].gini,
                     status="insufficient",
                     checks=[],
+                    thin=_thin((launch_size, size), pair, nows[n]),
                 )
             )
         segmentations.append(Segmentation(column=column, segments=segments))
     return Draft(segmentations, lights.as_one(shifts), lights.as_one(faults))
+
+
+def _thin(sizes: tuple[Size, Size], ranked: tuple[Matured, Matured], now: Matured) -> list[str]:
+    """The figures that are mostly noise."""
+    before, after = (
+        min(side.good_size.effective, side.bad_size.effective) >= MIN_TO_TEST for side in ranked
+    )
+    enough = {
+        "segment_score_psi": min(size.effective for size in sizes) >= stability.MIN_FOR_GREEN,
+        "gini": after,
+        # Chance alone must not be able to take all of launch's Gini away.
+        "segment_gini_drop": before
+        and after
+        and ranked[0].auc.value - 0.5 > Z95 * sum(side.auc.variance for side in ranked) ** 0.5,
+        "segment_calibration": now.size.rows
+        and now.trials * now.expected_bads / now.size.weight >= MIN_EXPECTED_BADS,
+    }
+    return [name for name, holds in enough.items() if not holds]
 
 
 def _performance(
@@ -118,7 +139,7 @@ def settle(
     kept = [check for check in checks if check.area != "segments"]
     kept += [c for c in theirs if c.status in ("amber", "red") or (c.name, c.subject) in followed]
     if settled and _status(theirs) not in ("amber", "red"):
-        kept.append(_none_in_breach([s.status for cut in settled for s in cut.segments]))
+        kept.append(_none_in_breach(settled))
     return settled, kept
 
 
@@ -127,8 +148,15 @@ def _status(checks: Iterable[Check]) -> Light:
     return "insufficient" if light == "not_due" else light
 
 
-def _none_in_breach(statuses: list[Light]) -> Check:
-    green = statuses.count("green")
+def _is_mostly_green(cut: Segmentation) -> bool:
+    loans = [(s.loans + s.matured, s.status) for s in cut.segments]
+    return sum(count if status == "green" else -count for count, status in loans) > 0
+
+
+def _none_in_breach(cuts: list[Segmentation]) -> Check:
+    """A few small green segments say nothing of the rest."""
+    statuses = [segment.status for cut in cuts for segment in cut.segments]
+    light: Light = "green" if all(map(_is_mostly_green, cuts)) else "insufficient"
     why = _("No segment is in breach; {green} of {total} have the evidence for a green light.")
-    why = why.format(green=green, total=len(statuses))
-    return untested("segments", "segments", "green" if green else "insufficient", why)
+    why = why.format(green=statuses.count("green"), total=len(statuses))
+    return untested("segments", "segments", light, why)

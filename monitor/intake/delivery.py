@@ -136,6 +136,14 @@ class Delivery:
             if self._choose(field.key, field.column, convert, not optional):
                 fields.append(field)
         outcome = spec.outcome
+        for flag in outcome.flags if outcome and not self._loans else ():
+            there = layout.match(self._table.header, flag, self._problems, False) is not None
+            if there and outcome and categories.key(flag) != categories.key(outcome.column):
+                self._problems.add(
+                    "this flag is read with the loans, and not with outcomes alone. Load the loans "
+                    "again with it filled in, and leave it out here.",
+                    column=flag,
+                )
         if outcome and self._choose(
             "status", outcome.column, partial(texts.statuses, outcome), not self._loans
         ):

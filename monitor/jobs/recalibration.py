@@ -21,6 +21,12 @@ def propose(
     spec, ledger = model.spec, Ledger.read(session, model)
     if spec.outcome is None:
         raise InputError(f"The model {name} has no [outcome], so there is nothing to calibrate to.")
+    if spec.source.on_spark:
+        raise InputError(
+            f"{name} is evaluated in Spark, and recalibration needs stored loans. Add a copy of "
+            "the model with another name and no [source], load its matured cohorts or a random "
+            "sample of them, and recalibrate that."
+        )
     reader, keys = Reader(session, model, ledger), stored_loans.columns_to_read(model)
 
     def read(cohorts: list[str]) -> Loans:

@@ -34,6 +34,8 @@ def early(evaluation: Evaluation) -> str | None:
             return _("Recent loans are going bad faster than launch’s did")
         if light == "green":
             return _("No early warning is in breach")
+        if any(check.area == "early" and check.status == "green" for check in evaluation.checks):
+            return _("No early warning is in breach, but not all could be judged")
         return _("It is too soon to tell how recent loans are doing")
     if found.outlook is None:
         return None

@@ -24,6 +24,7 @@ class Segment(Slice):
     baseline_gini: float | None
     status: Light
     checks: list[Check]  # those in breach are among the run's checks too
+    thin: list[str] = []  # the checks, and "gini", whose values rest on too little to print
 
 
 class Segmentation(Part):
