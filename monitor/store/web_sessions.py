@@ -39,6 +39,13 @@ def resume(session: Session, secret: str) -> str | None:
     return found.name if found else None
 
 
+def link_holder(session: Session, secret: str) -> str | None:
+    """Whom a link would sign in. Asking neither spends it nor prolongs it."""
+    holder = select(web_sessions.c.name).where(_standing(session, secret, "link"))
+    name: str | None = session.connection.scalar(holder)
+    return name
+
+
 def end(session: Session, secret: str, kind: Kind = "browser") -> str | None:
     """Whose it was, if it still stood."""
     ended = delete(web_sessions).where(_standing(session, secret, kind))
