@@ -11,19 +11,27 @@ import typer
 
 from monitor.cli import (
     access,
+    backup,
     baseline,
+    breach,
+    change,
     check,
     committee,
     demo,
-    governance,
+    finding,
     init,
     load,
     model,
-    operations,
+    notify,
+    proof,
     results,
     ridges,
     run,
+    schedule,
     scorecard,
+    serving,
+    sign_off,
+    status,
 )
 from monitor.errors import MonitorError
 
@@ -38,10 +46,16 @@ app = typer.Typer(
 for command in (
     *(demo.demo, init.init, check.check, load.load, run.run),
     *(results.show, results.history, results.diff, results.report, committee.committee),
+    *(ridges.rules, ridges.terrain, ridges.strategy),
+    *(schedule.pull, schedule.tick, status.status, serving.serve, backup.backup, backup.restore),
+    *(proof.verify, proof.replay, proof.export, proof.purge),
 ):
     app.command()(command)
-for group in (model, baseline, ridges, scorecard, operations, access, governance):
-    app.add_typer(group.app)
+for group in (
+    *(model.app, baseline.app, scorecard.app, notify.app, access.user_app, access.token_app),
+    *(sign_off.app, breach.app, finding.app, change.app),
+):
+    app.add_typer(group)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,6 +1,5 @@
 """`monitor user` and `monitor token`: who may use the web app and its API."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -9,21 +8,11 @@ from monitor.cli import console, options
 from monitor.cli.opening import transaction
 from monitor.roles import Role, Scope
 
-app = typer.Typer()
 user_app = typer.Typer(name="user", no_args_is_help=True, help="Who may sign in to the web app.")
 token_app = typer.Typer(name="token", no_args_is_help=True, help="Tokens for the API and metrics.")
-app.add_typer(user_app)
-app.add_typer(token_app)
 
 UserName = Annotated[str, typer.Argument(metavar="NAME", help="The user's name.")]
 TokenName = Annotated[str, typer.Argument(metavar="NAME", help="What the token is for.")]
-
-
-def _password() -> str:
-    """Never an argument, which other users of the machine could read."""
-    if sys.stdin.isatty():
-        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
-    return sys.stdin.readline().rstrip("\r\n")
 
 
 @user_app.command()
@@ -41,7 +30,7 @@ def add(
     from monitor.jobs import access
 
     access.checked_name(name)
-    secret = None if sso else _password()
+    secret = None if sso else console.password("Password", twice=True)
     with transaction() as session:
         user = access.add_user(session, name, role, secret)
     console.say(f"Added {user.name} as {user.role}.")
@@ -49,7 +38,12 @@ def add(
 
 @user_app.command("list")
 def list_users(as_json: options.Json = False) -> None:
-    """List the users, and how many browsers each is signed in on."""
+    """List the users, and how many browsers each is signed in on.
+
+    \b
+    Example:
+      monitor user list
+    """
     from monitor.store import users, web_sessions
 
     with transaction() as session:
@@ -63,28 +57,36 @@ def list_users(as_json: options.Json = False) -> None:
             }
             for user in users.every(session)
         ]
-    if as_json:
-        console.write_json(listed)
-    elif listed:
-        console.table(["Name", "Role", "State", "Sessions>"], [[*u.values()] for u in listed])
-    else:
-        console.say("There are no users. Add one with: monitor user add NAME --role admin")
+    empty = "There are no users. Add one with: monitor user add NAME --role admin"
+    console.listing(listed, ("Name", "Role", "State", "Sessions>"), empty, as_json)
 
 
 @user_app.command()
 def password(name: UserName) -> None:
-    """Set a user's password, and sign them out everywhere."""
+    """Set a user's password, and sign them out everywhere.
+
+    \b
+    Example:
+      monitor user password analyst
+    """
     from monitor.jobs import access
 
-    secret = _password()
+    secret = console.password("Password", twice=True)
     with transaction() as session:
         user = access.set_password(session, name, secret)
     console.say(f"Changed the password of {user.name}.")
 
 
 @user_app.command("role")
-def change_role(name: UserName, role: Role) -> None:
-    """Give a user another role."""
+def change_role(
+    name: UserName, role: Annotated[Role, typer.Argument(metavar="ROLE", help=", ".join(Role))]
+) -> None:
+    """Give a user another role.
+
+    \b
+    Example:
+      monitor user role analyst approver
+    """
     from monitor.jobs import access
 
     with transaction() as session:
@@ -94,7 +96,12 @@ def change_role(name: UserName, role: Role) -> None:
 
 @user_app.command()
 def disable(name: UserName) -> None:
-    """Sign a user out, and keep them out. What they did stays in the history."""
+    """Sign a user out, and keep them out. What they did stays in the history.
+
+    \b
+    Example:
+      monitor user disable analyst
+    """
     from monitor.jobs import access
 
     with transaction() as session:
@@ -104,7 +111,12 @@ def disable(name: UserName) -> None:
 
 @user_app.command()
 def enable(name: UserName) -> None:
-    """Let a disabled user sign in again."""
+    """Let a disabled user sign in again.
+
+    \b
+    Example:
+      monitor user enable analyst
+    """
     from monitor.jobs import access
 
     with transaction() as session:
@@ -114,7 +126,12 @@ def enable(name: UserName) -> None:
 
 @user_app.command("sign-out")
 def sign_out(name: UserName) -> None:
-    """Revoke all of a user's sessions and links, and lift a pause after wrong passwords."""
+    """Revoke all of a user's sessions and links, and lift a pause after wrong passwords.
+
+    \b
+    Example:
+      monitor user sign-out analyst
+    """
     from monitor.jobs import access
 
     with transaction() as session:
@@ -124,7 +141,12 @@ def sign_out(name: UserName) -> None:
 
 @user_app.command()
 def link(name: UserName) -> None:
-    """Print a link that signs a user in once, within the hour."""
+    """Print a link that signs a user in once, within the hour.
+
+    \b
+    Example:
+      monitor user link analyst
+    """
     from monitor.jobs import access
     from monitor.web.address import public_url
 
@@ -137,7 +159,12 @@ def link(name: UserName) -> None:
 
 @user_app.command("reset-sso")
 def reset_sso(name: UserName) -> None:
-    """Forget a user's single sign-on identity, as after a change of provider."""
+    """Forget a user's single sign-on identity, as after a change of provider.
+
+    \b
+    Example:
+      monitor user reset-sso reviewer@example.com
+    """
     from monitor.jobs import access
 
     with transaction() as session:
@@ -167,7 +194,12 @@ def add_token(
 
 @token_app.command("list")
 def list_tokens(as_json: options.Json = False) -> None:
-    """List the tokens, without their secrets."""
+    """List the tokens, without their secrets.
+
+    \b
+    Example:
+      monitor token list
+    """
     from monitor.store import tokens
 
     with transaction() as session:
@@ -180,15 +212,17 @@ def list_tokens(as_json: options.Json = False) -> None:
             }
             for token in tokens.every(session)
         ]
-    if as_json:
-        console.write_json(listed)
-    else:
-        console.table(["Name", "Scope", "State", "Expires"], [[*t.values()] for t in listed])
+    console.listing(listed, ("Name", "Scope", "State", "Expires"), "There are no tokens.", as_json)
 
 
 @token_app.command()
 def revoke(name: TokenName) -> None:
-    """Stop a token from working."""
+    """Stop a token from working.
+
+    \b
+    Example:
+      monitor token revoke prometheus
+    """
     from monitor.jobs import access
 
     with transaction() as session:

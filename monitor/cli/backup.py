@@ -6,13 +6,16 @@ from typing import Annotated
 import typer
 
 from monitor import clock
-from monitor.cli import console
+from monitor.cli import console, options
 from monitor.errors import InputError
 
 
 def backup(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A new file.")] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="The same.")] = None,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="A new file. Default: monitor-DAY-TIME.zip"),
+    ] = None,
+    output: Annotated[Path | None, options.output_option("The same as FILE.")] = None,
 ) -> None:
     """Write the whole database to one file, while the service runs.
 
@@ -32,14 +35,16 @@ def backup(
     with connect(upgrade=False) as database:
         made = backups.write(database, path)
     console.say(f"Wrote {console.count(made.rows, 'row')} to {path}.")
-    console.say(f"The history ends at entry {made.head[0]:,}: {made.head[1]}")
+    _say_head(*made.head)
 
 
-def restore(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Made by `backup`.")],
+) -> None:
     """Fill an empty database from a backup. Restore only files that you trust.
 
     \b
-    To move the embedded database to a server:
+    Example, which moves the embedded database to a server:
       monitor backup all.zip
       MONITOR_DATABASE_URL=postgresql://... monitor restore all.zip
     """
@@ -50,4 +55,8 @@ def restore(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
         made = backups.restore(database, file)
     when = console.moment(made.created_at)
     console.say(f"Restored {console.count(made.rows, 'row')}, as they stood at {when}.")
-    console.say(f"The history ends at entry {made.head[0]:,}: {made.head[1]}")
+    _say_head(*made.head)
+
+
+def _say_head(number: int, digest: str) -> None:
+    console.say(f"The history ends at entry {number:,}: {digest}")

@@ -20,7 +20,12 @@ Since = Annotated[
 
 @app.command("list")
 def list_breaches(name: options.Name, as_json: options.Json = False) -> None:
-    """List a model's breaches, and who answered each."""
+    """List a model's breaches, and who answered each.
+
+    \b
+    Example:
+      monitor breach list personal-loans
+    """
     from monitor.jobs.governance import breaches
     from monitor.store import models
 
@@ -36,21 +41,8 @@ def list_breaches(name: options.Name, as_json: options.Json = False) -> None:
             | {"acknowledged_by": seen and seen.created_by}
             | {"accepted_until": accepted and accepted.until}
         )
-    if as_json:
-        console.write_json(listed)
-    elif listed:
-        headers = (
-            "Check",
-            "Subject",
-            "Since",
-            "Light",
-            "State",
-            "Acknowledged by",
-            "Accepted until",
-        )
-        console.table(headers, (list(entry.values()) for entry in listed))
-    else:
-        console.say(f"{name} has had no breach.")
+    headers = ("Check", "Subject", "Since", "Light", "State", "Acknowledged by", "Accepted until")
+    console.listing(listed, headers, f"{name} has had no breach.", as_json)
 
 
 @app.command()
@@ -90,7 +82,7 @@ def accept(
 
     \b
     Example:
-      monitor breach accept personal-loans score_psi --until 2026-03-31 \\
+      monitor breach accept personal-loans score_psi --until 2030-03-31 \\
         --comment "The new channel was planned" --user head-of-risk
     """
     from monitor.jobs.governance import breaches

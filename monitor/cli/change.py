@@ -6,7 +6,6 @@ import typer
 
 from monitor.cli import console, options, signing
 from monitor.cli.opening import transaction
-from monitor.cli.proof import OneOrAll
 
 app = typer.Typer(
     name="change", no_args_is_help=True, help="Decide on proposed model files and baselines."
@@ -16,8 +15,13 @@ Number = Annotated[int, typer.Argument(metavar="NUMBER", help="The proposal's nu
 
 
 @app.command("list")
-def list_proposals(name: OneOrAll = None, as_json: options.Json = False) -> None:
-    """List the proposals, and what each changes."""
+def list_proposals(name: options.OneOrAll = None, as_json: options.Json = False) -> None:
+    """List the proposals, and what each changes.
+
+    \b
+    Example:
+      monitor change list personal-loans
+    """
     from monitor.jobs.governance import changes
     from monitor.store import models
 
@@ -35,18 +39,18 @@ def list_proposals(name: OneOrAll = None, as_json: options.Json = False) -> None
             }
             for proposal in changes.every(session, models.get(session, name) if name else None)
         ]
-    if as_json:
-        console.write_json(listed)
-    elif listed:
-        headers = ("No.>", "Model", "Of", "State", "Sponsor", "Decided by", "Reason", "Changes")
-        console.table(headers, (list(entry.values()) for entry in listed))
-    else:
-        console.say("Nothing has been proposed.")
+    headers = ("No.>", "Model", "Of", "State", "Sponsor", "Decided by", "Reason", "Changes")
+    console.listing(listed, headers, "Nothing has been proposed.", as_json)
 
 
 @app.command()
 def sponsor(number: Number, user: signing.User) -> None:
-    """Put your name to a proposal that was made without --user."""
+    """Put your name to a proposal that was made without --user.
+
+    \b
+    Example:
+      monitor change sponsor 3 --user analyst
+    """
     from monitor.jobs.governance import changes
 
     with signing.acting_as(user) as session:
@@ -71,7 +75,12 @@ def approve(number: Number, user: signing.User, comment: signing.Comment = None)
 
 @app.command()
 def reject(number: Number, user: signing.User, comment: signing.Comment = None) -> None:
-    """As an approver, turn a proposal down, and say why."""
+    """As an approver, turn a proposal down, and say why.
+
+    \b
+    Example:
+      monitor change reject 3 --comment "The limit is too wide" --user head-of-risk
+    """
     from monitor.jobs.governance import changes
 
     with signing.acting_as(user) as session:
@@ -81,7 +90,12 @@ def reject(number: Number, user: signing.User, comment: signing.Comment = None) 
 
 @app.command()
 def withdraw(number: Number, user: signing.User, comment: signing.Comment = None) -> None:
-    """Take back a proposal of your own."""
+    """Take back a proposal of your own.
+
+    \b
+    Example:
+      monitor change withdraw 3 --user analyst
+    """
     from monitor.jobs.governance import changes
 
     with signing.acting_as(user) as session:

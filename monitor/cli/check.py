@@ -10,14 +10,15 @@ from monitor.cli import console, display, options
 
 
 def check(
-    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The model file.")],
+    spec: options.SpecFile,
     baseline: Annotated[Path, typer.Option(help="The launch sample.")],
     loans: Annotated[Path, typer.Option(help="Scored loans: the month, and its matured cohorts.")],
     outcomes: Annotated[Path | None, typer.Option(help="Outcomes, if they come apart.")] = None,
     month: options.MonthToRun = None,
     as_of: options.AsOf = None,
     baseline_as_of: Annotated[
-        date | None, options.day_option("--baseline-as-of", "The baseline's, if it differs.")
+        date | None,
+        options.day_option("--baseline-as-of", "The baseline's --as-of, if it differs."),
     ] = None,
     sample: options.SampleOption = None,
     as_json: options.Json = False,

@@ -23,9 +23,7 @@ def committee(
         Language | None,
         typer.Option("--language", help="Default: the one that all models share, or else en."),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: committee-MONTH.pdf")
-    ] = None,
+    output: Annotated[Path | None, options.output_option("Default: committee-MONTH.pdf")] = None,
 ) -> None:
     """Write one PDF across all models: lights, missing results, breaches and findings.
 

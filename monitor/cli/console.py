@@ -1,11 +1,13 @@
-"""Terminal output. Results go to standard output; messages and progress to standard error."""
+"""The terminal. Results go to standard output; messages and progress to standard error."""
 
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+
+import typer
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PIPED_WIDTH = 160
@@ -64,6 +66,25 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
                 cell.stylize(_COLOURS.get(cell.plain, ""))
         grid.add_row(*cells)
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(grid)
+
+
+def listing(
+    entries: Sequence[Mapping[str, object]], headers: Sequence[str], empty: str, as_json: bool
+) -> None:
+    """Each entry's values are in the order of the headers."""
+    if as_json:
+        write_json(entries)
+    elif entries:
+        table(headers, (list(entry.values()) for entry in entries))
+    else:
+        say(empty)
+
+
+def password(prompt: str, twice: bool = False) -> str:
+    """Never an argument, which other users of the machine could read."""
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 @contextmanager

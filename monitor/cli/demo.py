@@ -23,6 +23,11 @@ def demo(
     """Run the whole job on a synthetic book, and write its report.
 
     It has a database of its own, in its folder, and does not touch your models.
+
+    \b
+    Examples:
+      monitor demo
+      monitor demo --serve
     """
     from monitor.demo import book, story
     from monitor.store.database import connect
@@ -54,4 +59,4 @@ def _serve(database: "Database", port: int) -> None:
     for role, path in paths.items():
         console.write(f"  {role:9} http://{serving.HOST}:{port}{path}")
     sys.stdout.flush()
-    serving.serve_pages(database, port=port)
+    serving.serve_pages(database, port)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from monitor import months
 from monitor.cli.console import count, moment, say, table, write
 from monitor.language import _, speaking
 
 if TYPE_CHECKING:
+    from monitor.jobs.loading import Loaded
     from monitor.result import Evaluation
     from monitor.result.record import Receipt
     from monitor.store.runs import Run
@@ -79,6 +81,29 @@ def runs(stored: Iterable["Run"]) -> None:
             for run in stored
         ),
     )
+
+
+def load(loaded: "Loaded", dry_run: bool = False) -> None:
+    contents, receipt = loaded.contents, loaded.contents.receipt
+    assert receipt is not None
+    rows = count(receipt.rows, "row")
+    if loaded.number is None:
+        say(f"{receipt.name}: read {rows}, with nothing new. Nothing changed.")
+    else:
+        say(f"{receipt.name}: read {rows}{'' if dry_run else f' as load {loaded.number}'}.")
+    scored_in = f" of {months.span(sorted(contents.received))}" if contents.received else ""
+    for title, tally in ((f"Loans{scored_in}", contents.loans), ("Outcomes", contents.outcomes)):
+        if tally.new or tally.corrected or tally.repeated:
+            say(
+                f"  {title}: {tally.new:,} new, {tally.corrected:,} corrected, "
+                f"{tally.repeated:,} unchanged"
+            )
+    if purged := contents.loans.purged or contents.outcomes.purged:
+        say(f"  Left out: {count(purged, 'row')} of months that were purged")
+    if contents.unmatched:
+        unmatched = count(contents.unmatched, "outcome")
+        say(f"  Unmatched: {unmatched} matched no loan; kept, in case the loans come later")
+    set_aside(receipt)
 
 
 def set_aside(receipt: "Receipt") -> None:

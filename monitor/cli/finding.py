@@ -7,8 +7,7 @@ import typer
 
 from monitor import clock
 from monitor.cli import breach, console, options, signing
-from monitor.cli.opening import transaction
-from monitor.cli.proof import OneOrAll
+from monitor.cli.opening import one_or_all, transaction
 
 app = typer.Typer(name="finding", no_args_is_help=True, help="Raise, follow and close findings.")
 
@@ -35,7 +34,7 @@ def add(
     \b
     Example:
       monitor finding add personal-loans "Recalibrate the card" --check calibration \\
-        --owner "Model development" --severity high --due 2026-03-31 --user analyst
+        --owner "Model development" --severity high --due 2030-03-31 --user analyst
     """
     from monitor.jobs.governance import breaches, findings
     from monitor.store import models
@@ -56,7 +55,12 @@ def update(
     due: Annotated[date | None, _DUE] = None,
     comment: signing.Comment = None,
 ) -> None:
-    """Note progress, or change a finding. More time or a lower severity needs an approver."""
+    """Note progress, or change a finding. More time or a lower severity needs an approver.
+
+    \b
+    Example:
+      monitor finding update 1 --due 2030-06-30 --comment "Waiting for data" --user head-of-risk
+    """
     from monitor.jobs.governance import findings
 
     with signing.acting_as(user) as session:
@@ -70,7 +74,12 @@ def close(
     evidence: Annotated[str, typer.Option("--evidence", help="What shows that it is put right.")],
     user: signing.User,
 ) -> None:
-    """Close a finding."""
+    """Close a finding.
+
+    \b
+    Example:
+      monitor finding close 1 --evidence "Version 2 is live" --user analyst
+    """
     from monitor.jobs.governance import findings
 
     with signing.acting_as(user) as session:
@@ -79,10 +88,14 @@ def close(
 
 
 @app.command("list")
-def list_findings(name: OneOrAll = None, as_json: options.Json = False) -> None:
-    """List the findings, open and closed."""
+def list_findings(name: options.OneOrAll = None, as_json: options.Json = False) -> None:
+    """List the findings, open and closed.
+
+    \b
+    Example:
+      monitor finding list personal-loans
+    """
     from monitor.jobs.governance import findings
-    from monitor.store import models
 
     with transaction() as session:
         listed: list[dict[str, Any]] = [
@@ -97,13 +110,8 @@ def list_findings(name: OneOrAll = None, as_json: options.Json = False) -> None:
                 "state": finding.state(clock.today(model.spec, session.now)),
                 "comment": finding.latest.comment,
             }
-            for model in ([models.get(session, name)] if name else models.every(session))
+            for model in one_or_all(session, name)
             for finding in findings.every(session, model)
         ]
-    if as_json:
-        console.write_json(listed)
-    elif listed:
-        headers = ("No.>", "Model", "Title", "Owner", "Severity", "First due", "Due", "State")
-        console.table((*headers, "Last comment"), (list(entry.values()) for entry in listed))
-    else:
-        console.say("There are no findings.")
+    headers = ("No.>", "Model", "Title", "Owner", "Severity", "First due", "Due", "State")
+    console.listing(listed, (*headers, "Last comment"), "There are no findings.", as_json)

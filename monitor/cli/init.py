@@ -1,24 +1,23 @@
 """`monitor init`: a first model file, drafted from the user's own data."""
 
 import sys
-from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from monitor import clock
+from monitor.cli import options
+from monitor.cli.console import say
 from monitor.errors import InputError
+from monitor.output import write_file
 
 
 def init(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file of scored loans.")],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="Where to write it; - for standard output. Default: model.toml, if there is none.",
-        ),
+        options.output_option("Or - for standard output. Default: model.toml, if there is none."),
     ] = None,
     window_months: Annotated[
         int | None,
@@ -51,30 +50,23 @@ def init(
         raise InputError(f"--encoding {encoding} is not known; try utf-8 or gb18030.") from error
     drafted = draft(
         file,
-        today=date.today(),
+        today=clock.now().astimezone().date(),
         window_months=_ask_window if window_months is None else lambda: window_months,
         settings=settings,
     )
     written = not printed_only and (output is not None or not taken)
     if written:
-        try:
-            target.write_text(drafted.text, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{target}: cannot write it: {error.strerror}.") from error
-        _say(f"Drafted {target}. Its contents are guesses: read it through.")
+        write_file(target, drafted.text.encode())
+        say(f"Drafted {target}. Its contents are guesses: read it through.")
     if not written or (output is None and not sys.stdout.isatty()):
         typer.echo(drafted.text.encode(), nl=False)
     if taken and not written and target.stat().st_size != len(drafted.text.encode()):
-        _say(f"{target} already exists, and was left as it is. Use -o to name another file.")
+        say(f"{target} already exists, and was left as it is. Use -o to name another file.")
     for reason, names in drafted.left_out.items():
-        _say(f"Left out ({reason}): {', '.join(map(repr, names))}")
+        say(f"Left out ({reason}): {', '.join(map(repr, names))}")
     if drafted.open_keys:
-        _say(f'Still needed, and marked "{OPEN}": {", ".join(drafted.open_keys)}')
-    _say(f"Next: monitor check {target if written else 'MODEL.toml'} --baseline FILE --loans FILE")
-
-
-def _say(message: str) -> None:
-    typer.echo(message, err=True)
+        say(f'Still needed, and marked "{OPEN}": {", ".join(drafted.open_keys)}')
+    say(f"Next: monitor check {target if written else 'MODEL.toml'} --baseline FILE --loans FILE")
 
 
 def _ask_window() -> int | None:
@@ -85,4 +77,4 @@ def _ask_window() -> int | None:
         answer = typer.prompt(question, default="", show_default=False, err=True).strip()
         if not answer or (answer.isdecimal() and int(answer) <= 600):
             return int(answer) if answer else None
-        _say("Give a whole number from 0 to 600.")
+        say("Give a whole number from 0 to 600.")

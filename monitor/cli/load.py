@@ -1,22 +1,21 @@
 """`monitor load`: scored loans and outcomes, from files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from monitor import months
 from monitor.cli import console, display, options
 from monitor.cli.opening import transaction
 from monitor.errors import InputError
 
-if TYPE_CHECKING:
-    from monitor.jobs.loading import Loaded
-
 
 def load(
     name: options.Name,
-    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...")] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help="CSV, Excel, Parquet, JSON Lines or SAS."),
+    ] = None,
     outcomes: Annotated[bool, typer.Option("--outcomes", help="They hold outcomes alone.")] = False,
     as_of: options.AsOf = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
@@ -52,7 +51,7 @@ def load(
         if dry_run:
             session.connection.rollback()
     for loaded in done:
-        describe(loaded, dry_run)
+        display.load(loaded, dry_run)
     if dry_run:
         would = "" if void is None else f"load {void} would be withdrawn, but "
         console.say(f"Dry run: {would}nothing was stored.")
@@ -60,26 +59,3 @@ def load(
         console.say(f"Withdrew load {void}. To restate its months: monitor run {name} --all")
     if as_json:
         console.write_json([loaded.contents.model_dump(mode="json") for loaded in done])
-
-
-def describe(loaded: "Loaded", dry_run: bool = False) -> None:
-    contents, receipt = loaded.contents, loaded.contents.receipt
-    assert receipt is not None
-    rows = console.count(receipt.rows, "row")
-    if loaded.number is None:
-        console.say(f"{receipt.name}: read {rows}, with nothing new. Nothing changed.")
-    else:
-        console.say(f"{receipt.name}: read {rows}{'' if dry_run else f' as load {loaded.number}'}.")
-    scored_in = f" of {months.span(sorted(contents.received))}" if contents.received else ""
-    for title, tally in ((f"Loans{scored_in}", contents.loans), ("Outcomes", contents.outcomes)):
-        if tally.new or tally.corrected or tally.repeated:
-            console.say(
-                f"  {title}: {tally.new:,} new, {tally.corrected:,} corrected, "
-                f"{tally.repeated:,} unchanged"
-            )
-    if purged := contents.loans.purged or contents.outcomes.purged:
-        console.say(f"  Left out: {console.count(purged, 'row')} of months that were purged")
-    if contents.unmatched:
-        unmatched = console.count(contents.unmatched, "outcome")
-        console.say(f"  Unmatched: {unmatched} matched no loan; kept, in case the loans come later")
-    display.set_aside(receipt)

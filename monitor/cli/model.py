@@ -1,6 +1,5 @@
 """`monitor model`: the models that are monitored."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,11 +13,11 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="model", no_args_is_help=True, help="Add, change, list and retire models.")
 
-SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The model file.")]
+NO_MODELS = "There are no models. Add one with: monitor model add model.toml"
 
 
 @app.command()
-def add(spec: SpecFile) -> None:
+def add(spec: options.SpecFile) -> None:
     """Register a model.
 
     \b
@@ -39,7 +38,7 @@ def add(spec: SpecFile) -> None:
 
 @app.command()
 def update(
-    spec: SpecFile, reason: options.Reason = None, user: signing.OptionalUser = None
+    spec: options.SpecFile, reason: options.Reason = None, user: signing.OptionalUser = None
 ) -> None:
     """Store a new version of a model's file, or propose it where there is an approver.
 
@@ -68,7 +67,12 @@ def update(
 
 @app.command("list")
 def list_models(as_json: options.Json = False) -> None:
-    """List the models, each with its latest result."""
+    """List the models, each with its latest result.
+
+    \b
+    Example:
+      monitor model list --json
+    """
     from monitor.store import models, runs
 
     with transaction() as session:
@@ -84,18 +88,18 @@ def list_models(as_json: options.Json = False) -> None:
             }
             for model in models.every(session)
         ]
-    if as_json:
-        console.write_json(listed)
-    elif listed:
-        headers = ("Name", "Title", "Model file>", "Latest month", "Status", "Retired after")
-        console.table(headers, (list(entry.values()) for entry in listed))
-    else:
-        console.say("No models yet. Add one with: monitor model add model.toml")
+    headers = ("Name", "Title", "Model file>", "Latest month", "Status", "Retired after")
+    console.listing(listed, headers, NO_MODELS, as_json)
 
 
 @app.command()
 def show(name: options.Name, version: options.Version = None) -> None:
-    """Show a model's file, and its history of model files, baselines and loads."""
+    """Show a model's file, and its history of model files, baselines and loads.
+
+    \b
+    Example:
+      monitor model show personal-loans --version 1
+    """
     from monitor.store import baselines, models
     from monitor.store.ledger import Ledger
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from monitor.cli import console, options
-from monitor.cli.opening import transaction
+from monitor.cli.opening import one_or_all, transaction
 from monitor.errors import InputError, MonitorError
 
 if TYPE_CHECKING:
@@ -20,12 +20,11 @@ NO_SMTP = (
     "No SMTP server is set up, so no email is sent: it waits in the outbox. Read it with "
     "`monitor notify list`, or set MONITOR_SMTP_URL and MONITOR_MAIL_FROM."
 )
-AnyName = Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all models.")]
 
 
 @app.command()
 def test(
-    name: AnyName = None,
+    name: options.OneOrAll = None,
     to: Annotated[list[str] | None, typer.Option(help="Only to this address.")] = None,
 ) -> None:
     """Send a test email to a model's readers, and a test event to its webhook.
@@ -36,13 +35,12 @@ def test(
       monitor notify test --to me@example.com
     """
     from monitor.jobs.notify import trial
-    from monitor.store import models
 
     if to:
         results = trial.email(to)
     else:
         with transaction() as session:
-            chosen = [models.get(session, name)] if name else models.every(session)
+            chosen = one_or_all(session, name)
         results = trial.everyone(chosen)
     for recipient, (outcome, detail) in results.items():
         console.say(f"{recipient}: {outcome}" + (f". {detail}" if detail else ""))
@@ -51,8 +49,13 @@ def test(
 
 
 @app.command("list")
-def list_mail(name: AnyName = None, as_json: options.Json = False) -> None:
-    """List the outbox: what was sent, and what waits."""
+def list_mail(name: options.OneOrAll = None, as_json: options.Json = False) -> None:
+    """List the outbox: what was sent, and what waits.
+
+    \b
+    Example:
+      monitor notify list personal-loans
+    """
     from monitor.store import models, outbox
 
     with transaction() as session:
@@ -71,10 +74,17 @@ def list_mail(name: AnyName = None, as_json: options.Json = False) -> None:
 
 @app.command()
 def show(
-    number: Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="NUMBER")],
+    number: Annotated[
+        int, typer.Argument(min=1, max=2**31 - 1, metavar="NUMBER", help="From `notify list`.")
+    ],
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write its HTML.")] = None,
 ) -> None:
-    """Read one email, with each try at delivering it."""
+    """Read one email, with each try at delivering it.
+
+    \b
+    Example:
+      monitor notify show 12 --html mail.html
+    """
     from monitor.output import write_file
     from monitor.store import outbox
 
@@ -97,7 +107,12 @@ def show(
 def send(
     refused: Annotated[bool, typer.Option("--refused", help="Also to refused addresses.")] = False,
 ) -> None:
-    """Send what waits in the outbox now."""
+    """Send what waits in the outbox now.
+
+    \b
+    Example:
+      monitor notify send --refused
+    """
     from monitor.store.database import connect
 
     with connect() as database:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from monitor.store.database import Session
+    from monitor.store.models import Model
 
 
 @contextmanager
@@ -14,3 +15,9 @@ def transaction() -> Iterator["Session"]:
 
     with connect() as database, database.session() as session:
         yield session
+
+
+def one_or_all(session: "Session", name: str | None) -> list["Model"]:
+    from monitor.store import models
+
+    return [models.get(session, name)] if name else models.every(session)

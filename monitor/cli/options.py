@@ -1,8 +1,9 @@
 """Arguments and options that several commands take."""
 
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from monitor.result.record import SampleKind
 
 BREACH_EXIT = 3
+TIMEOUT_MINUTES = 120
 
 
 class Level(StrEnum):
@@ -26,29 +28,41 @@ class Sample(StrEnum):
     holdout = "holdout"
 
 
-def _month(text: str) -> str:
-    try:
-        return months.parse(text)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
+def _parser(parse: Callable[[str], object]) -> Callable[[str], object]:
+    def parser(text: str) -> object:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return parser
 
 
-def _day(text: str) -> date:
+def _moment(text: str) -> datetime:
     try:
-        return months.parse_day(text)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not like 2025-07-05T06:00:00Z.") from None
+    if not 1950 <= moment.year < 2200:
+        raise typer.BadParameter(f"{text!r} is not between 1950 and 2199.")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def month_option(name: str, text: str) -> object:
-    return typer.Option(name, parser=_month, metavar="YYYY-MM", help=text)
+    return typer.Option(name, parser=_parser(months.parse), metavar="YYYY-MM", help=text)
 
 
 def day_option(name: str, text: str) -> object:
-    return typer.Option(name, parser=_day, metavar="YYYY-MM-DD", help=text)
+    return typer.Option(name, parser=_parser(months.parse_day), metavar="YYYY-MM-DD", help=text)
+
+
+def output_option(text: str) -> object:
+    return typer.Option("--output", "-o", help=text)
 
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")]
+OneOrAll = Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: every model.")]
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The model file.")]
 StoredMonth = Annotated[str | None, month_option("--month", "Default: the latest that was run.")]
 MonthToRun = Annotated[
     str | None, month_option("--month", "Default: the latest finished month that has loans.")
@@ -59,6 +73,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Reason = Annotated[str | None, typer.Option("--reason", help="Why; it is kept for the auditors.")]
 FailOn = Annotated[
     Level | None, typer.Option("--fail-on", help="Exit with 3 at this light or a worse one.")
+]
+Now = Annotated[
+    datetime | None,
+    typer.Option(parser=_moment, metavar="TIMESTAMP", help="As if it were then; UTC by default."),
+]
+Timeout = Annotated[
+    float, typer.Option(metavar="MINUTES", min=0.001, help="End a model's work after this long.")
 ]
 SampleOption = Annotated[
     Sample | None,

@@ -8,7 +8,7 @@ import typer
 
 from monitor import months
 from monitor.cli import console, options, signing
-from monitor.cli.opening import transaction
+from monitor.cli.opening import one_or_all, transaction
 from monitor.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from monitor.jobs.proof.replay import Replay
 
 _MOST_MISMATCHES = 30
-
-OneOrAll = Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: every model.")]
 
 
 def verify(
@@ -121,9 +119,9 @@ def _write_replay(name: str, done: "Replay") -> None:
 
 
 def export(
-    name: OneOrAll = None,
+    name: options.OneOrAll = None,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="A new folder, or a file that ends in .zip.")
+        Path, options.output_option("A new folder, or a file that ends in .zip.")
     ] = Path("audit-pack"),
     render: Annotated[
         bool, typer.Option("--render", help="First render the reports that never were.")
@@ -137,12 +135,12 @@ def export(
     """
     from monitor.jobs import reporting
     from monitor.jobs.proof import pack
-    from monitor.store import models, runs
+    from monitor.store import runs
     from monitor.store.database import connect
 
     with connect() as database, console.progress("Exporting"):
         with database.session() as session:
-            chosen = [models.get(session, name)] if name else models.every(session)
+            chosen = one_or_all(session, name)
             stored = [(m, run) for m in chosen if render for run in runs.every(session, m)]
         for model, run in stored:
             with database.session() as session:
@@ -158,7 +156,7 @@ def export(
 
 def purge(
     before: Annotated[str, options.month_option("--before", "The first month that stays.")],
-    name: OneOrAll = None,
+    name: options.OneOrAll = None,
     reason: options.Reason = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase. Without it, only show.")] = False,
     user: signing.OptionalUser = None,

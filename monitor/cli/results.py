@@ -127,7 +127,7 @@ def report(
     month: options.StoredMonth = None,
     version: options.Version = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: NAME-MONTH-vVERSION.pdf")
+        Path | None, options.output_option("Default: NAME-MONTH-vVERSION.pdf")
     ] = None,
 ) -> None:
     """Write a stored result's PDF. It is rendered once, and is the same bytes ever after.

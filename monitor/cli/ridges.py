@@ -13,8 +13,6 @@ from monitor.cli.opening import transaction
 from monitor.errors import InputError
 from monitor.output import write_file
 
-app = typer.Typer()
-
 X = Annotated[str, typer.Argument(metavar="X", help="A feature from the model file.")]
 Y = Annotated[str, typer.Argument(metavar="Y", help="Another feature.")]
 
@@ -28,7 +26,6 @@ class Form(StrEnum):
 _BY_SUFFIX = {".json": Form.json, ".py": Form.pandas}
 
 
-@app.command()
 def rules(
     name: options.Name,
     month: options.StoredMonth = None,
@@ -37,7 +34,7 @@ def rules(
         Form | None, typer.Option("--format", help="Default: sql, or what -o's name implies.")
     ] = None,
     as_json: options.Json = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write this file.")] = None,
+    output: Annotated[Path | None, options.output_option("Write this file.")] = None,
 ) -> None:
     """Export a run's ridges and watched regions as review rules, each with its back-test.
 
@@ -69,15 +66,12 @@ def rules(
         console.say(f"{name} has no ridge or watched region in {run.month}.{why}")
 
 
-@app.command()
 def terrain(
     name: options.Name,
     x: X,
     y: Y,
     month: options.MonthToRun = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: NAME-MONTH-X-Y.pdf")
-    ] = None,
+    output: Annotated[Path | None, options.output_option("Default: NAME-MONTH-X-Y.pdf")] = None,
 ) -> None:
     """Draw the maps of any two features as a PDF, with the cards of their ridges.
 
@@ -95,7 +89,6 @@ def terrain(
     console.say(f"Wrote {path}")
 
 
-@app.command()
 def strategy(
     name: options.Name,
     x: X,
@@ -111,7 +104,7 @@ def strategy(
     ] = None,
     outputs: Annotated[
         list[Path] | None,
-        typer.Option("--output", "-o", help="An .xlsx or .csv file. Default: both, named for you."),
+        options.output_option("An .xlsx or .csv file. Default: both, named for you."),
     ] = None,
 ) -> None:
     """Write risk tiers, cut-offs and review zones for any two features, as XLSX and CSV.

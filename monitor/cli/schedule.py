@@ -1,41 +1,17 @@
 """`monitor pull` and `monitor tick`."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
-from monitor.cli import console, options
-from monitor.cli.load import describe
+from monitor.cli import console, display, options
 from monitor.errors import InputError, MonitorError
-
-TIMEOUT_MINUTES = 120
-Timeout = Annotated[
-    float,
-    typer.Option(metavar="MINUTES", min=0.001, help="End a model's work after this long."),
-]
-
-
-def _moment(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise typer.BadParameter(f"{text!r} is not like 2025-07-05T06:00:00Z.") from None
-    if not 1950 <= moment.year < 2200:
-        raise typer.BadParameter(f"{text!r} is not between 1950 and 2199.")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Now = Annotated[
-    datetime | None,
-    typer.Option(parser=_moment, metavar="TIMESTAMP", help="As if it were then; UTC by default."),
-]
 
 
 def pull(
     name: options.Name,
     full: Annotated[bool, typer.Option("--full", help="Read everything again.")] = False,
-    now: Now = None,
+    now: options.Now = None,
 ) -> None:
     """Load what is new in the model's sources.
 
@@ -54,7 +30,7 @@ def pull(
         with database.session(now=now) as session:
             pulling.record(session, models.get(session, name), pulled)
     for loaded in pulled.loaded:
-        describe(loaded)
+        display.load(loaded)
     for file in pulled.unsettled:
         console.say(f"{file}: changed within the last minute, and so is left for next time.")
     if errors := [problem.error for problem in pulled.problems]:
@@ -64,7 +40,7 @@ def pull(
         console.say(pulled.in_spark or "There are no new files.")
 
 
-def tick(now: Now = None, timeout: Timeout = TIMEOUT_MINUTES) -> None:
+def tick(now: options.Now = None, timeout: options.Timeout = options.TIMEOUT_MINUTES) -> None:
     """Do all that is due, once: pull, run, report and send.
 
     It exits with 1 if a job failed or mail could not be sent. The next tick tries again.

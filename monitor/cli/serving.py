@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.schedule import TIMEOUT_MINUTES, Timeout
+from monitor.cli import options
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
@@ -20,8 +20,10 @@ HOST, PORT = "127.0.0.1", 8000
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = HOST,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = PORT,
-    schedule: Annotated[bool, typer.Option(help="Without it, only serve the pages.")] = True,
-    timeout: Timeout = TIMEOUT_MINUTES,
+    schedule: Annotated[
+        bool, typer.Option(help="Whether to tick, or only serve the pages.")
+    ] = True,
+    timeout: options.Timeout = options.TIMEOUT_MINUTES,
 ) -> None:
     """Tick every minute and serve the web pages, until stopped.
 
@@ -32,11 +34,12 @@ def serve(
     """
     from monitor.jobs.notify import smtp
     from monitor.jobs.schedule.scheduler import ticking
+    from monitor.jobs.schedule.worker import start_logging
     from monitor.store.database import connect
 
     if schedule and smtp.is_set_up():
         smtp.Server.from_environment()  # a mistake shows now, and not at the first breach
-    _start_logging()
+    start_logging()
     with (
         _listen(host, port) as listening,
         connect() as database,
@@ -45,17 +48,13 @@ def serve(
         _run(database, listening, healthy)
 
 
-def serve_pages(database: "Database", host: str = HOST, port: int = PORT) -> None:
+def serve_pages(database: "Database", port: int) -> None:
     """The pages alone, until Ctrl-C or SIGTERM."""
-    _start_logging()
-    with _listen(host, port) as listening:
-        _run(database, listening, None)
-
-
-def _start_logging() -> None:
     from monitor.jobs.schedule.worker import start_logging
 
     start_logging()
+    with _listen(HOST, port) as listening:
+        _run(database, listening, None)
 
 
 def _listen(host: str, port: int) -> "socket":

@@ -69,7 +69,12 @@ def approve(
     version: options.Version = None,
     pdf: Pdf = None,
 ) -> None:
-    """Sign second, as an approver who is not the preparer."""
+    """Sign second, as an approver who is not the preparer.
+
+    \b
+    Example:
+      monitor sign-off approve personal-loans --month 2025-06 --opinion keep --user head-of-risk
+    """
     from monitor.jobs.governance import sign_off
 
     with signing.acting_as(user) as session:
@@ -79,7 +84,12 @@ def approve(
 
 @app.command("list")
 def list_sign_offs(name: options.Name, as_json: options.Json = False) -> None:
-    """List each version of each month, and who signed it."""
+    """List each version of each month, and who signed it.
+
+    \b
+    Example:
+      monitor sign-off list personal-loans
+    """
     from monitor.jobs.governance import sign_off
     from monitor.store import models, runs
 

@@ -1,6 +1,5 @@
 """Commands run under an operating-system account. Those that speak for a person ask who it is."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -33,10 +32,7 @@ def acting_as(name: str | None) -> Iterator["Session"]:
         return
     from monitor.jobs import access
 
-    if sys.stdin.isatty():
-        password = str(typer.prompt(f"Password of {name}", hide_input=True, err=True))
-    else:
-        password = sys.stdin.readline().rstrip("\r\n")
+    password = console.password(f"Password of {name}")
     with transaction() as session:
         user = access.authenticate(session, name, password)
         if user is None:

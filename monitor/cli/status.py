@@ -1,6 +1,6 @@
 """`monitor status`: what ran, what is due, what failed and what mail waits."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -8,8 +8,9 @@ import typer
 from monitor import months
 from monitor.cli import console, options
 from monitor.cli.console import count, moment, write
-from monitor.cli.opening import transaction
-from monitor.cli.schedule import Now
+from monitor.cli.model import NO_MODELS
+from monitor.cli.notify import NO_SMTP, mail_as_json
+from monitor.cli.opening import one_or_all, transaction
 
 if TYPE_CHECKING:
     from monitor.jobs.schedule.status import Standing
@@ -19,9 +20,9 @@ _MOST_ATTEMPTS = 50
 
 
 def status(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all.")] = None,
+    name: options.OneOrAll = None,
     log: Annotated[bool, typer.Option("--attempts", help="List the latest attempts.")] = False,
-    now: Now = None,
+    now: options.Now = None,
     as_json: options.Json = False,
 ) -> None:
     """Show what ran, what is due, what failed and what mail waits.
@@ -31,19 +32,15 @@ def status(
       monitor status
       monitor status personal-loans --attempts
     """
-    from dataclasses import replace
-
-    from monitor.cli.notify import NO_SMTP
     from monitor.jobs.notify import smtp
     from monitor.jobs.schedule.status import standing
-    from monitor.store import attempts, models
+    from monitor.store import attempts
 
     with transaction() as session:
         session = replace(session, now=now or session.now)
-        chosen = [models.get(session, name)] if name else models.every(session)
         found = [
             (standing(session, model), attempts.recent(session, model, _MOST_ATTEMPTS * log))
-            for model in chosen
+            for model in one_or_all(session, name)
         ]
     if as_json:
         console.write_json(
@@ -60,7 +57,7 @@ def status(
             console.table(("When", "Job", "Outcome", "What"), rows)
         write()
     if not found:
-        write("There are no models. Add one with: monitor model add FILE")
+        write(NO_MODELS)
     if not smtp.is_set_up():
         write(NO_SMTP)
 
@@ -103,8 +100,6 @@ def _show(found: "Standing") -> None:
 
 
 def _as_json(found: "Standing", smtp: bool) -> dict[str, Any]:
-    from monitor.cli.notify import mail_as_json
-
     run = found.latest
     return {
         "model": found.model.name,
