@@ -20,7 +20,7 @@ from monitor.jobs.notify import breaches, letter
 from monitor.jobs.run import Runner
 from monitor.jobs.schedule import due
 from monitor.roles import Role, Scope
-from monitor.store import attempts, history, models, outbox, row_tables
+from monitor.store import attempts, history, models, outbox, row_tables, web_sessions
 from monitor.store.database import Database, Session, connect
 from monitor.store.models import Model
 from monitor.store.tables import metadata
@@ -95,10 +95,9 @@ def measure(database: Database, calendar: list[str], requests: int) -> None:
     with database.session() as session:
         every = models.every(session)
         access.add_user(session, "auditor", Role.auditor)
-        link = access.sign_in_link(session, "auditor")
+        client.cookies["monitor_session"] = web_sessions.start(session, "auditor")
         token = access.add_token(session, "prometheus", Scope.metrics, 1)
     with client:
-        client.get(link, follow_redirects=False)
         print(
             "The first front page: {:.2f} s, {:.2f} s of CPU".format(
                 *timed_get(client, database, "/")

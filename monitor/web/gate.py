@@ -17,6 +17,7 @@ from monitor.store.users import User
 from monitor.web.address import public_url
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,17 @@ async def admit(request: Request) -> None:
     if rule is None:
         raise HTTPException(403, "This address is closed.")
     reading = request.method in ("GET", "HEAD")
+    fields = [] if reading else (await request.form()).multi_items()
+    if _is_from_our_page(request):  # another site must not put words on our refusal
+        request.state.sent = {name: _UNSTORABLE.sub("\ufffd", str(text)) for name, text in fields}
     if not rule.everyone:
         await run_in_threadpool(_check_visitor, request, rule, reading)
-    fields = [] if reading else (await request.form()).multi_items()
     given = [*request.path_params.items(), *request.query_params.multi_items(), *fields]
-    if any(not isinstance(text, str) or re.search("[\0\ud800-\udfff]", text) for _, text in given):
+    if any(not isinstance(text, str) or _UNSTORABLE.search(text) for _, text in given):
         raise HTTPException(400, "That is not text that can be stored or searched for.")
     if not reading:
         _check_origin(request, str(dict(fields).get("csrf", "")))
+    request.state.admitted = True
 
 
 def _check_visitor(request: Request, rule: Rule, reading: bool) -> None:
@@ -88,9 +92,12 @@ def _signed_in(database: Database, secret: str) -> User | None:
     return user if user and user.active else None
 
 
+def _is_from_our_page(request: Request) -> bool:
+    return request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+
+
 def _check_origin(request: Request, sent: str) -> None:
-    secret = cookie(request)
-    ours = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+    secret, ours = cookie(request), _is_from_our_page(request)
     if not (
         ours and secret and hmac.compare_digest(sent.encode(), derive(secret, "csrf").encode())
     ):

@@ -12,6 +12,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 
 from monitor.errors import InputError
+from monitor.jobs.governance.findings import SEVERITIES
+from monitor.jobs.governance.sign_off import OPINIONS
 from monitor.report.formats import ABSENT
 from monitor.report.templating import environment
 from monitor.store import models, runs
@@ -112,6 +114,13 @@ def _query(**values: object) -> str:
 def _templates() -> Environment:
     """The report's environment, with what pages need besides."""
     jinja = environment().overlay()
-    jinja.globals = {**jinja.globals, "asset": assets.url, "query": _query, "run_path": run_path}
+    jinja.globals = {
+        **jinja.globals,
+        "asset": assets.url,
+        "query": _query,
+        "run_path": run_path,
+        "opinions": OPINIONS,
+        "severities": SEVERITIES,
+    }
     jinja.filters = {**jinja.filters, "moment": _moment}
     return jinja

@@ -82,6 +82,7 @@ def browsers(demo):
             page.on("console", lambda message: complaints.append(message.text))
             page.on("pageerror", lambda error: complaints.append(error.message))
             page.goto(demo.link(role))
+            page.get_by_role("button", name=f"Sign in as demo-{role}").click()
         yield pages
         browser.close()
     assert complaints == []  # the content policy reports what it blocks here

@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from html.parser import HTMLParser
 
 from fastapi.testclient import TestClient
 
@@ -12,6 +13,27 @@ from monitor.web.app import create_app
 PASSWORD = "correct horse battery"
 
 
+class FilledForm(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "form":
+            self.action, self.fields = given["action"], {}
+        elif tag in ("select", "textarea"):
+            self.inside = given["name"]
+        elif "selected" in given:
+            self.fields[self.inside] = given["value"]
+        elif tag == "input" and (given.get("type") != "radio" or "checked" in given):
+            self.fields[given["name"]] = given.get("value", "")
+
+    def handle_data(self, data):
+        if self.lasttag == "textarea":
+            self.fields.setdefault(self.inside, data)
+
+
 class Visitor(TestClient):
     def send_form(self, path, /, **fields):
         """Post as a page's form does, with the token that pages are given."""
@@ -20,6 +42,15 @@ class Visitor(TestClient):
 
     def sign_in(self, name, password=PASSWORD, **fields):
         return self.send_form("/sign-in", name=name, password=password, **fields)
+
+    def use_link(self, link):
+        """Open a one-time link, and press its button."""
+        return self.send_again(self.get(link))
+
+    def send_again(self, page, /, **changed):
+        """Send the last form of a page, as the page has filled it in."""
+        form = FilledForm(page.text)
+        return self.post(form.action, data=form.fields | changed)
 
     def read(self, path):
         """A page's words."""

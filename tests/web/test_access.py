@@ -91,8 +91,13 @@ def test_a_link_works_once_and_is_no_session(site):
     first, second = site.stranger(), site.stranger()
     second.cookies["monitor_session"] = link.partition("=")[2]
     assert not second.is_signed_in
-    assert first.get(link).status_code == 303
+    scanner = site.stranger()
+    opened = scanner.get(link, follow_redirects=True)
+    assert "Sign in as auditor" in words(opened)
+    assert not scanner.is_signed_in
+    assert first.use_link(link).status_code == 303
     assert first.is_signed_in
+    assert scanner.send_again(opened).status_code == 401
     assert site.stranger().get(link).status_code == 401
 
 
@@ -158,7 +163,7 @@ def test_the_commands(cli, database, monkeypatch):
     assert cli("user", "list", "--json").json == [listed]
     cli("user", "sign-out", "chair")
     assert not visitor.is_signed_in
-    visitor.get(cli("user", "link", "chair").out.strip())
+    visitor.use_link(cli("user", "link", "chair").out.strip())
     assert visitor.is_signed_in
     cli("user", "disable", "chair")
     assert not site.call(users.has_approver)

@@ -16,11 +16,11 @@ import pytest
 from monitor import clock
 from monitor.jobs.proof import purge
 from monitor.roles import Scope
-from monitor.store import runs
+from monitor.store import runs, web_sessions
 from monitor.web import standings
 from tests import books
 from tests.product import Lender
-from tests.web.site import words
+from tests.web.site import FilledForm, words
 
 MARKUP = '=1+1<x-evil a="b">{{7*7}}'
 MODEL = "/models/贷款"
@@ -148,6 +148,39 @@ def test_a_finding_is_put_off_only_by_an_approver_and_closed_with_evidence(site)
     assert "Evidence is needed" in words(analyst.send_form("/findings/1/close", evidence=" "))
     analyst.send_form("/findings/1/close", evidence="Refitted.")
     assert "Refit 贷款 Closed" in analyst.read("/findings")
+
+
+def test_a_refused_form_comes_back_filled_in(site, lender):
+    analyst, approver = site.visitor("analyst"), site.visitor("approver")
+    comment = f"{MARKUP}</textarea>\r\n\tA second line."
+    about = {"breach": breach_key(analyst), "comment": comment}
+    finding = {"title": MARKUP, "owner": "Risk", "severity": "high", "due": str(SOON)}
+    signing = {"opinion": "rebuild", "comment": comment, "pdf_sha256": ""}
+    for visitor, path, fields, wrong in [
+        (approver, f"{MODEL}/breaches/accept", about | {"until": SOON}, {"until": "2020-01-01"}),
+        (analyst, f"{MODEL}/findings", about | finding, {"due": "soon"}),
+        (analyst, "/findings/1/close", {"evidence": comment}, {"evidence": "x" * 4001}),
+        (analyst, f"{RUN}/1/prepare", signing, {"pdf_sha256": "0"}),
+    ]:
+        refused = visitor.send_form(path, **fields | wrong)
+        assert refused.status_code == 400
+        assert FilledForm(refused.text).fields.items() >= (fields | wrong).items()
+        assert visitor.send_again(refused, **{n: fields[n] for n in wrong}).status_code == 303
+
+
+def test_a_form_that_the_gate_stops_gives_its_text_back_but_no_way_to_send_it(site):
+    close, written = "/findings/1/close", {"evidence": "An hour's writing."}
+    idle = site.visitor("analyst", since=clock.now() - web_sessions.IDLE)
+    for refused in (
+        idle.send_form(close, **written),
+        site.visitor("admin").post(close, data=written),
+    ):
+        assert refused.status_code == 403
+        assert written["evidence"] in words(refused)
+        assert close not in refused.text
+    elsewhere = site.visitor("analyst")
+    elsewhere.headers["sec-fetch-site"] = "cross-site"
+    assert "writing" not in elsewhere.send_form(close, **written).text
 
 
 def test_the_api_the_metrics_and_the_explorer_give_what_was_stored(site, lender):

@@ -17,7 +17,7 @@ OPENED = [
     (
         EVERYONE,
         """GET /healthz, GET /static/{name}, GET /sign-in, POST /sign-in, GET /sign-in/link,
-        GET /sign-in/sso, GET /sign-in/sso/done""",
+        POST /sign-in/link, GET /sign-in/sso, GET /sign-in/sso/done""",
     ),
     (
         USERS,

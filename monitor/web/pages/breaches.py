@@ -43,7 +43,6 @@ def listing(visit: Visiting, name: str, page: Page = 1) -> Response:
         told=told,
         findings=raised,
         today=today,
-        severities=findings.SEVERITIES,
         key_text=json.dumps,
     )
 

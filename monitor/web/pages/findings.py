@@ -38,9 +38,7 @@ def of_one_model(visit: Visiting, name: str) -> Response:
         model = find_model(session, name)
         today = clock.today(model.spec, session.now)
         found = [(each, each.state(today)) for each in findings.every(session, model)[::-1]]
-    return visit.page(
-        "model_findings", model=model, findings=found, today=today, severities=findings.SEVERITIES
-    )
+    return visit.page("model_findings", model=model, findings=found, today=today)
 
 
 @router.get("/findings/{number}")
@@ -50,9 +48,7 @@ def one(visit: Visiting, number: int) -> Response:
         finding = findings.get(session, number)
         model = find_model(session, finding.model)
         today = clock.today(model.spec, session.now)
-    return visit.page(
-        "finding", model=model, finding=finding, today=today, severities=findings.SEVERITIES
-    )
+    return visit.page("finding", model=model, finding=finding, today=today)
 
 
 @router.post("/models/{name}/findings")

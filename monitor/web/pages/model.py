@@ -93,5 +93,4 @@ def sign_offs(visit: Visiting, name: str) -> Response:
         runs=[run for run in stored[::-1] if run.id in signed or run.version == newest[run.month]],
         newest=newest,
         signed=signed,
-        opinions=sign_off.OPINIONS,
     )

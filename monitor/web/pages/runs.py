@@ -1,10 +1,11 @@
 """One run: its report, versions, downloads and sign-off."""
 
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Form, Response
 from markupsafe import Markup
+from pydantic import BaseModel
 
 from monitor.export import result as workbook
 from monitor.jobs import reporting, versions
@@ -17,7 +18,6 @@ from monitor.roles import Role
 from monitor.store import outbox, run_facts, runs
 from monitor.web.gate import allow
 from monitor.web.visit import (
-    Text,
     Visit,
     Visiting,
     download,
@@ -83,7 +83,6 @@ def run_page(visit: Visiting, name: str, month: str, version: int) -> Response:
         report=report,
         earlier=max((other for other in calendar if other < month), default=None),
         later=min((other for other in calendar if other > month), default=None),
-        opinions=sign_off.OPINIONS,
         **shown,
     )
 
@@ -109,35 +108,28 @@ def result(
     return download(workbook.xlsx(Evaluation.model_validate(stored)), _XLSX, file_name)
 
 
+class Signing(BaseModel):
+    opinion: str
+    comment: str = ""
+    pdf_sha256: str = ""
+
+
+Signed = Annotated[Signing, Form()]
+
+
 @router.post("/{version}/prepare")
 @allow(Role.analyst)
-def prepare(
-    visit: Visiting,
-    name: str,
-    month: str,
-    version: int,
-    opinion: Text,
-    comment: Text = "",
-    pdf_sha256: Text = "",
-) -> Response:
+def prepare(visit: Visiting, name: str, month: str, version: int, form: Signed) -> Response:
     with visit.session() as session:
-        sign_off.prepare(session, name, month, version, opinion, comment, pdf_sha256)
+        sign_off.prepare(session, name, month, version, **form.model_dump())
     return visit.go(run_path(name, month, version), "Signed. Another person must now approve it.")
 
 
 @router.post("/{version}/approve")
 @allow(Role.approver)
-def approve(
-    visit: Visiting,
-    name: str,
-    month: str,
-    version: int,
-    opinion: Text,
-    comment: Text = "",
-    pdf_sha256: Text = "",
-) -> Response:
+def approve(visit: Visiting, name: str, month: str, version: int, form: Signed) -> Response:
     with visit.session() as session:
-        sign_off.approve(session, name, month, version, opinion, comment, pdf_sha256)
+        sign_off.approve(session, name, month, version, **form.model_dump())
     return visit.go(run_path(name, month, version), "Approved. The sign-off is complete.")
 
 

@@ -18,6 +18,7 @@ from monitor.web.visit import Text, Visit, Visiting
 
 router = APIRouter()
 _hashing = BoundedSemaphore(4)  # each check of a password takes 64 MB
+_SPENT = "That link has been used, or is over an hour old."
 
 
 @router.get("/sign-in")
@@ -38,12 +39,21 @@ def by_password(
 
 @router.get("/sign-in/link")
 @allow(everyone=True)
-def by_link(visit: Visiting, secret: str = "") -> Response:
+def link_form(visit: Visiting, secret: str = "") -> Response:
+    """Previews and mail scanners fetch links, so only this page's button spends one."""
+    with visit.session() as session:
+        name = web_sessions.link_holder(session, secret)
+    if name is None:
+        return _form(visit, 401, problem=_SPENT)
+    return _form(visit, 200, name=name, link=secret)
+
+
+@router.post("/sign-in/link")
+@allow(everyone=True)
+def by_link(visit: Visiting, secret: Text = "") -> Response:
     with visit.session() as session:
         name = web_sessions.end(session, secret, "link")
-    if name is None:
-        return _form(visit, 401, "/", problem="That link has been used, or is over an hour old.")
-    return _enter(visit, name, "/")
+    return _enter(visit, name, "/") if name else _form(visit, 401, problem=_SPENT)
 
 
 @router.get("/sign-in/sso")
@@ -99,7 +109,7 @@ def _enter_vouched(visit: Visit, vouched: Vouched) -> Response:
     with visit.session() as session:
         user = access.identify(session, vouched.name, vouched.identity)
     if user is None:
-        return _form(visit, 403, "/", problem=f"{vouched.name} has no access here. Ask an admin.")
+        return _form(visit, 403, problem=f"{vouched.name} has no access here. Ask an admin.")
     return _enter(visit, user.name, "/")
 
 
@@ -113,7 +123,9 @@ def _enter(visit: Visit, name: str, next: str) -> Response:
     return response
 
 
-def _form(visit: Visit, status: int, next: str, name: str = "", problem: str = "") -> Response:
+def _form(
+    visit: Visit, status: int, next: str = "/", name: str = "", problem: str = "", link: str = ""
+) -> Response:
     # A stranger's cookie only backs this form. Signing in replaces it.
     secret = gate.cookie(visit.request) or secrets.token_urlsafe(32)
     with visit.session() as session:
@@ -125,6 +137,7 @@ def _form(visit: Visit, status: int, next: str, name: str = "", problem: str = "
         next=next,
         name=name,
         problem=problem,
+        link=link,
         nobody=nobody,
         has_provider=visit.request.app.state.provider is not None,
     )
