@@ -12,7 +12,7 @@ def frames(queries: Sequence[str]) -> list[Frame]:
         from pyspark.sql import SparkSession
     except ImportError as error:
         raise MonitorError(
-            'This model reads from Spark. Install it with: pip install "scorecard-monitor[spark]"'
+            'This model reads from Spark. In a checkout, install it with: pip install ".[spark]"'
         ) from error
 
     with cluster.plain_errors():

@@ -14,8 +14,6 @@ from monitor.store import history
 from monitor.store.database import Session
 from monitor.store.tables.access import passwords, users
 
-__all__ = ["Role", "User"]
-
 
 @dataclass(frozen=True)
 class User:
