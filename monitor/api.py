@@ -27,7 +27,7 @@ from monitor.result.strategy import Strategy
 from monitor.scorecard.estimators import Asker, Estimator
 from monitor.spec import Spec
 from monitor.spec.scorecard import fillable
-from monitor.spool import Spool
+from monitor.spool import Spool, View
 
 Table = Any  # a pandas, Polars, Arrow or Spark table, or the path of a file
 
@@ -103,7 +103,7 @@ class Baseline:
         sightings = Sightings(spec)
         loans = Spool(_loans_of(spec, delivery, sightings))
         keys = _keys(spec, delivery)
-        fitted = Launch(spec, LocalLoans(spec, Spool(map(sightings.label, loans)), keys), sample)
+        fitted = Launch(spec, LocalLoans(spec, _labelled(loans, sightings), keys), sample)
         fitted.refuse_if_unfit(delivery.name)
         return cls(fitted, dict(launch.dtypes) if hasattr(launch, "iloc") else {})
 
@@ -253,11 +253,11 @@ class Baseline:
         recent = spec.recent(month) if {"early", "migration"}.intersection(parts) else []
         return Book(
             month,
-            LocalLoans(spec, Spool(_scored_in([month], held)), fields),
+            LocalLoans(spec, _scored_in([month], held), fields),
             cohorts,
-            LocalLoans(spec, Spool(map(sightings.label, _scored_in(cohorts, held))), fields),
+            LocalLoans(spec, _labelled(_scored_in(cohorts, held), sightings), fields),
             data,
-            recent=LocalLoans(spec, Spool(map(sightings.label, _scored_in(recent, held))), fields),
+            recent=LocalLoans(spec, _labelled(_scored_in(recent, held), sightings), fields),
         )
 
     def __repr__(self) -> str:
@@ -288,8 +288,14 @@ def _loans_of(
             yield loans
 
 
-def _scored_in(chosen: Collection[str], held: Spool) -> Iterator[pa.RecordBatch]:
-    return (part for part in held if months.of(part["date"][0].as_py()) in chosen)
+def _scored_in(chosen: Collection[str], held: Spool) -> View:
+    return View(lambda: (part for part in held if months.of(part["date"][0].as_py()) in chosen))
+
+
+def _labelled(loans: Spool | View, sightings: Sightings) -> Spool | View:
+    if all("outcome" in part.schema.names for part in loans):
+        return loans
+    return Spool(map(sightings.label, loans))
 
 
 def _parts(only: Collection[str] | None) -> Collection[str]:

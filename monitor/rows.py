@@ -16,7 +16,7 @@ from monitor.spec import Field
 
 Hashes = NDArray[np.uint64]
 
-BATCH_ROWS = 1 << 17
+BATCH_ROWS = 1 << 16
 NO_DAY = np.iinfo(np.int32).min
 
 # `date` is the day of scoring. It is null unless accounts recur, when it says which month's score.
@@ -48,12 +48,12 @@ def days(dates: pa.Array) -> NDArray[np.int32]:
     return np.asarray(dates.view(pa.int32()).fill_null(NO_DAY).to_numpy())
 
 
-def months(dates: pa.Array) -> NDArray[np.datetime64]:
-    """The month of each date, with NaT for a null."""
+def months(dates: pa.Array, unit: str = "M") -> NDArray[np.datetime64]:
+    """The month of each date, with NaT for a null. In the unit "D" it is the month's first day."""
     # A book has few distinct days, and calendar arithmetic on each row is slow.
     encoded = pc.dictionary_encode(dates, null_encoding="encode")
     distinct = encoded.dictionary.to_numpy(zero_copy_only=False).astype("datetime64[M]")
-    return np.asarray(distinct[encoded.indices.to_numpy()])
+    return np.asarray(distinct.astype(f"datetime64[{unit}]").take(encoded.indices.to_numpy()))
 
 
 def by_month(loans: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:

@@ -2,14 +2,17 @@
 
 import mmap
 import tempfile
-from collections.abc import Iterable, Iterator
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 
 from monitor.errors import MonitorError
 
-MEMORY_BYTES = 256 << 20
+MEMORY_BYTES = 24 << 20
 
 
 class Spool:
@@ -25,9 +28,11 @@ class Spool:
 
     def add(self, batch: pa.RecordBatch) -> None:
         self._bytes += batch.nbytes
-        if self._bytes <= MEMORY_BYTES:
-            self._held.append(batch)
-            return
+        self._held.append(batch)
+        while self._bytes > MEMORY_BYTES and self._held:
+            self._spill(self._held.pop(0))
+
+    def _spill(self, batch: pa.RecordBatch) -> None:
         try:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
             start = self._file.tell()
@@ -48,9 +53,20 @@ class Spool:
         # A map reads only the columns that are used. Each one holds a file open, so one serves all.
         pages = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         for start, length, schema in self._spilled:
-            yield pa.ipc.read_record_batch(pa.py_buffer(pages).slice(start, length), schema)
-            pages.madvise(mmap.MADV_DONTNEED, start, length)
+            part = np.frombuffer(pages, np.uint8, length, start)
+            weakref.finalize(part, pages.madvise, mmap.MADV_DONTNEED, start, length)
+            yield pa.ipc.read_record_batch(pa.py_buffer(part), schema)
 
     def __del__(self) -> None:
         if self._file:
             self._file.close()
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows that are held elsewhere, picked afresh for each scan instead of being copied."""
+
+    scan: Callable[[], Iterator[pa.RecordBatch]]
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return self.scan()

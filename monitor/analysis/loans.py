@@ -1,6 +1,6 @@
 """A set of loans, as the analysis sees it: batches that can be scanned again."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -15,10 +15,13 @@ from monitor.analysis import scale
 from monitor.errors import InputError
 from monitor.spec import Spec, text_key
 from monitor.spec.decisions import Decision
+from monitor.threads import in_parallel
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+WORTH_A_THREAD = 20_000  # rows
 
 
 class Label(IntEnum):
@@ -144,7 +147,7 @@ class Loans(Protocol):
         """The fields that were recorded for all of these loans."""
 
     def map(self, count: Callable[[Batch], T]) -> Iterable[T]:
-        """Count each batch. There is always at least one, though it may be empty."""
+        """Count each batch, perhaps several at once. There is always one, if only empty."""
 
 
 @dataclass(frozen=True)
@@ -156,11 +159,14 @@ class LocalLoans:
     keys: frozenset[str]
 
     def map(self, count: Callable[[Batch], T]) -> Iterable[T]:
+        return in_parallel(count, self._batches(), lambda batch: len(batch) >= WORTH_A_THREAD)
+
+    def _batches(self) -> Iterator[Batch]:
         nothing = True
         for table in self.tables:
             nothing = False
-            yield count(Batch(self.spec, table))
+            yield Batch(self.spec, table)
         if nothing:
             schema = rows.loan_schema(self.spec.fields).append(pa.field("outcome", pa.int8()))
             columns = [pa.nulls(0, field.type) for field in schema]
-            yield count(Batch(self.spec, pa.RecordBatch.from_arrays(columns, schema=schema)))
+            yield Batch(self.spec, pa.RecordBatch.from_arrays(columns, schema=schema))

@@ -13,7 +13,7 @@ from monitor.intake.conventions import Convention
 from monitor.intake.dates import Dates
 from monitor.intake.numbers import Numbers
 from monitor.intake.problems import Column, Lines, Problems
-from monitor.intake.table import Raw, Table, plain
+from monitor.intake.table import Raw, Table, codes, plain
 from monitor.spec.input import Input
 
 Convert = Callable[[Column], pa.Array]
@@ -110,7 +110,7 @@ class Conversion:
         for key, (place, convert) in self._chosen.items():
             name, cells = self._table.header[place], batch.cells[places.index(place)]
             try:
-                columns[key] = Column(name, plain(cells), batch.lines, problems)
+                columns[key] = Column(name, plain(cells), batch.lines, problems, codes(cells))
                 values[key] = convert(columns[key])
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
                 problems.add(

@@ -1,6 +1,6 @@
 """One file, frame or query, read as loans or outcomes of one model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor import categories, clock, rows
-from monitor.ahead import ahead
 from monitor.errors import InputError
 from monitor.intake import hashing, layout, limits, sources, texts
 from monitor.intake.conversion import Conversion, Convert, Typed
@@ -23,6 +22,7 @@ from monitor.result.record import Receipt
 from monitor.rows import Hashes
 from monitor.spec import Field, Spec
 from monitor.spec.scorecard import fillable
+from monitor.threads import ahead
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,12 @@ class Chunk:
     outcomes: pa.RecordBatch | None = None
     loan_hashes: Hashes | None = None
     outcome_hashes: Hashes | None = None
+
+    def joined(self, later: Iterable["Chunk"]) -> "Chunk":
+        joins = (pa.concat_batches, pa.concat_batches, np.concatenate, np.concatenate)
+        sides = zip(*(vars(chunk).values() for chunk in (self, *later)), strict=True)
+        present = ([part for part in side if part is not None] for side in sides)
+        return Chunk(*(join(p) if p else None for join, p in zip(joins, present, strict=True)))
 
 
 def read_loans(

@@ -1,6 +1,7 @@
 """Finds rows that an input holds twice, keeping 20 bytes for each row that it has seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +43,12 @@ class Sightings(NamedTuple):
 class Doubles:
     def __init__(self) -> None:
         self._runs: list[_Run] = []
-        # Most new keys start unlike any seen before, and so need no search.
-        self._prefixes = np.zeros(1 << _PREFIX_BITS, bool)
         self._unmarked: NDArray[np.int64] | None = None
+
+    @cached_property
+    def _prefixes(self) -> Mask:
+        """Most new keys start unlike any seen before, and so need no search."""
+        return np.zeros(1 << _PREFIX_BITS, bool)
 
     def see(self, keys: Hashes, contents: Hashes, lines: Lines) -> Sightings:
         order = np.argsort(keys)

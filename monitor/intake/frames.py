@@ -32,11 +32,12 @@ def open_parquet(path: Path, problems: Problems) -> Table:
 
     def read(places: list[int]) -> Iterator[Raw]:
         names = [header[place] for place in places]
-        # Without these settings Arrow holds a whole row group, or every one that it has read.
+        # Without these settings Arrow holds a whole row group, or every one that it has read,
+        # and each of its threads keeps memory of its own.
         with pyarrow.parquet.ParquetFile(
             path, pre_buffer=False, buffer_size=1 << 20, read_dictionary=set(names[1:]) & texts
         ) as file:
-            batches = file.iter_batches(batch_rows(len(names)), columns=names)
+            batches = file.iter_batches(batch_rows(len(names)), columns=names, use_threads=False)
             yield from _numbered(batch.select(names).columns for batch in batches)
 
     return Table(header, read, problems)

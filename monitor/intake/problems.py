@@ -86,6 +86,7 @@ class Column:
     cells: pa.Array
     lines: Lines
     problems: Problems
+    codes: pa.Array | None = None  # if the input numbers its distinct cells
     refused: Mask = field(init=False)
     encoded: pa.DictionaryArray | None = None  # left by a converter that had to make it anyway
 

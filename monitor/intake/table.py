@@ -75,6 +75,15 @@ def plain(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def codes(column: pa.ChunkedArray) -> pa.Array | None:
+    """Whole numbers that stand for the cells, if it has any: they are quicker to tell apart."""
+    if column.num_chunks != 1:
+        return None
+    if pa.types.is_dictionary(column.type):
+        return column.chunk(0).indices
+    return column.chunk(0) if pa.types.is_integer(column.type) else None
+
+
 def _decoded(encoded: pa.DictionaryArray) -> pa.Array:
     values = plain(pa.chunked_array([encoded.dictionary]))
     indices = encoded.indices

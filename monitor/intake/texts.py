@@ -88,7 +88,7 @@ class Categories:
 
     def __call__(self, column: Column) -> pa.Array:
         texts = _checked(column, as_text(column.cells))
-        column.encoded = pc.dictionary_encode(texts, null_encoding="encode")
+        column.encoded = _encoded(texts, column.codes)
         distinct = column.encoded.dictionary.drop_null()
         if self._seen is not None and len(self._seen) <= limits.CATEGORIES:
             self._seen.update(distinct.to_pylist())
@@ -101,6 +101,15 @@ class Categories:
                 )
         blanks = distinct.filter(pc.equal(pc.utf8_trim_whitespace(distinct), ""))
         return pc.if_else(pc.is_in(texts, blanks), None, texts) if len(blanks) else texts
+
+
+def _encoded(texts: pa.Array, codes: pa.Array | None) -> pa.DictionaryArray:
+    encoded = pc.dictionary_encode(texts if codes is None else codes, null_encoding="encode")
+    if codes is None:
+        return encoded
+    examples = np.empty(len(encoded.dictionary), np.intp)
+    examples[encoded.indices.to_numpy()] = np.arange(len(texts))
+    return pa.DictionaryArray.from_arrays(encoded.indices, texts.take(examples), safe=False)
 
 
 def statuses(outcome: Outcome, column: Column) -> pa.Array:

@@ -1,8 +1,9 @@
 """Stores loans and outcomes, and withdraws a mistaken load."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 
 from monitor import clock, intake
 from monitor.errors import InputError
@@ -14,6 +15,8 @@ from monitor.store.models import Model
 from monitor.store.writer import LoadWriter
 
 Progress = Callable[[int], object]  # is told how many more rows are done
+
+SEARCHED_BYTES, MOST_CHUNKS = 160 << 20, 15  # how much may join the first chunk in a search
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def store(
 ) -> Loaded:
     """Write a delivery as the model's next load, passing each chunk to `also` on the way."""
     writer = LoadWriter(session, model, kind)
-    for chunk in delivery:
+    for chunk in _gathered(iter(delivery), writer):
         if chunk.loans is not None and chunk.loan_hashes is not None:
             writer.add_loans(chunk.loans, chunk.loan_hashes)
         if chunk.outcomes is not None and chunk.outcome_hashes is not None:
@@ -67,6 +70,15 @@ def store(
     contents = writer.contents(receipt, [field.key for field in delivery.fields])
     description = f"Load {writer.number}: {receipt.rows:,} rows of {kind} from {receipt.name}"
     return Loaded(writer.number if writer.finish(contents, description) else None, contents)
+
+
+def _gathered(chunks: Iterator[intake.Chunk], writer: LoadWriter) -> Iterator[intake.Chunk]:
+    """Ids in no order make each search a scan of the history, so many chunks then share one."""
+    for chunk in chunks:
+        first = chunk.loans or chunk.outcomes
+        if first is not None and writer.needs_search(first):
+            chunk = chunk.joined(islice(chunks, min(SEARCHED_BYTES // first.nbytes, MOST_CHUNKS)))
+        yield chunk
 
 
 def void(session: Session, name: str, number: int, reason: str | None) -> Load:

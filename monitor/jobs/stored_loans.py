@@ -1,8 +1,9 @@
 """Stored rows, made ready for the analysis under a model file that may have changed since."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from monitor.analysis.outcomes import Sightings
 from monitor.errors import InputError
 from monitor.spec import Field, number_key, text_key
 from monitor.spec.scorecard import fillable
-from monitor.spool import Spool
+from monitor.spool import Spool, View
 from monitor.store.ledger import Ledger
 from monitor.store.models import Model
 
@@ -24,7 +25,23 @@ from monitor.store.models import Model
 class StoredLoans:
     loans: LocalLoans
     by_load: Counter[int]  # how many came from each load
-    digest: str  # of their content and outcomes, in any order
+    content: int  # a sum of hashes, so the same in any order
+    with_outcomes: int
+
+    def digest(self, *, outcomes: bool) -> str:
+        total = self.with_outcomes if outcomes else self.content
+        return f"{self.by_load.total()}:{total % 2**64:016x}"
+
+
+def joined(parts: Sequence[StoredLoans]) -> StoredLoans:
+    tables = View(lambda: chain.from_iterable(part.loans.tables for part in parts))
+    keys = frozenset.intersection(*(part.loans.keys for part in parts))
+    return StoredLoans(
+        LocalLoans(parts[0].loans.spec, tables, keys),
+        sum((part.by_load for part in parts), Counter[int]()),
+        sum(part.content for part in parts),
+        sum(part.with_outcomes for part in parts),
+    )
 
 
 def columns_to_read(model: Model, *, narrow: bool = False) -> list[str]:
@@ -36,26 +53,25 @@ def prepare(
     model: Model,
     ledger: Ledger,
     batches: Iterable[pa.RecordBatch],
-    sightings: Sightings | None,
+    sightings: Sightings,
     *,
     narrow: bool = False,
 ) -> StoredLoans:
-    """`batches` hold `columns_to_read`. With `sightings`, the loans get their outcomes."""
+    """`batches` hold `columns_to_read`. The loans get their outcomes from `sightings`."""
     recorded = {load.number: set(load.contents.fields) for load in ledger.loads}
     # A feature that was not recorded is not a missing value, so the table cannot score its loan.
     needed = [Field(feature.key, feature.name) for feature in points.of_model(model.spec)]
     whole = [n for n, keys in recorded.items() if all(keys & set(_forms(f)) for f in needed)]
-    spool, by_load, digest = Spool(), Counter[int](), 0
+    spool, by_load, content, with_outcomes = Spool(), Counter[int](), 0, 0
     for stored in batches:
         loads, counts = np.unique(stored["load"].to_numpy(), return_counts=True)
         by_load.update(dict(zip(loads.tolist(), counts.tolist(), strict=True)))
         batch, hashes = _typed(model, stored, narrow), _hashes(model, stored, recorded)
         if needed:
             batch = points.fill(model.spec, batch, np.isin(stored["load"].to_numpy(), whole))
-        if sightings:
-            batch = sightings.label(batch)
-            hashes = hashes + batch["outcome"].to_numpy().astype(np.uint64)
-        digest += int(rows.mix(hashes).sum())
+        batch = sightings.label(batch)
+        with_outcomes += int(rows.mix(hashes + batch["outcome"].to_numpy().astype(np.uint64)).sum())
+        content += int(rows.mix(hashes).sum())
         spool.add(batch)
     keys = frozenset(
         field.key
@@ -64,7 +80,7 @@ def prepare(
     )
     _refuse_without_scores(model, ledger, by_load, whole)
     loans = LocalLoans(model.spec, spool, keys.union(fillable(model.spec)))
-    return StoredLoans(loans, by_load, f"{by_load.total()}:{digest % 2**64:016x}")
+    return StoredLoans(loans, by_load, content, with_outcomes)
 
 
 def _monitored(model: Model, narrow: bool) -> Iterator[Field]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from monitor.ahead import ahead
 from monitor.errors import MonitorError
 from monitor.store.database import Session
+from monitor.threads import ahead
 
-_SENT_ROWS = 1 << 13  # small enough that the server stores one part while the next is encoded
+_SENT_CELLS = 1 << 15  # few enough that the server stores one part while the next is encoded
 _READ_BYTES = 32 << 20
 _IN_STORED_ORDER = """SELECT set_config('max_parallel_workers_per_gather', '0', false),
     set_config('synchronize_seqscans', 'off', false), set_config('jit', 'off', false)"""
@@ -23,8 +23,9 @@ def copy_in(session: Session, table: str, batch: pa.RecordBatch) -> None:
     statement = f"COPY {table} ({', '.join(batch.schema.names)}) FROM STDIN (FORMAT binary)"
     with session.driver.cursor() as cursor, cursor.copy(statement) as copy:
         copy.write(encoder.write_header())
-        for start in range(0, batch.num_rows, _SENT_ROWS):
-            copy.write(encoder.write_batch(batch.slice(start, _SENT_ROWS)))
+        step = _SENT_CELLS // batch.num_columns
+        for start in range(0, batch.num_rows, step):
+            copy.write(encoder.write_batch(batch.slice(start, step)))
         copy.write(encoder.finish())
 
 

@@ -1,5 +1,6 @@
 """Finds what is already stored about incoming rows."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from monitor import months, rows
 from monitor.store import bulk, row_tables
 from monitor.store.database import Session
-from monitor.store.ledger import Ledger, Side, dates, integers
+from monitor.store.ledger import SIDES, Ledger, Side, dates, integers
 from monitor.store.models import Model
 
 Integers = NDArray[np.int64]
@@ -23,24 +24,25 @@ class Incoming:
         self, session: Session, model: Model, ledger: Ledger, batch: pa.RecordBatch
     ) -> None:
         self._session, self._model, self._ledger, self._batch = session, model, ledger, batch
-        self._ids = pc.min_max(batch["id"]).as_py()
         # An account that recurs is another loan in each month, so other months need no search.
         days = batch["date"].unique().drop_null().to_pylist() if model.spec.recurring else []
         self._months = set(map(months.of, days))
         self._staged = False
 
+    def needs_search(self) -> bool:
+        return any(self._near(side, self._loads(side)) for side in SIDES)
+
     def earlier(self, side: Side) -> Integers:
         """Rows of: position, load, row, hash, month, standing. For each position, oldest first."""
-        loads = [
-            load.number for load in self._ledger.deliveries if getattr(load.contents, side).months
-        ]
         if side == "loans":
             same = row_tables.same_loan(self._model, "stored", "incoming")
         else:
             same = """stored.id = incoming.id
                 AND coalesce(stored.as_of, 'infinity') = coalesce(incoming.as_of, 'infinity')"""
             same = f"{same} AND {row_tables.same_month(self._model, 'stored', 'incoming')}"
-        found = self._join(side, loads, same, "stored.load", "stored.row", "stored.hash")
+        found = self._join(
+            side, self._loads(side), same, "stored.load", "stored.row", "stored.hash"
+        )
         return found[:, np.lexsort((found[1], found[0]))]
 
     def loans(self) -> Integers:
@@ -55,17 +57,32 @@ class Incoming:
         month = f"coalesce(stored.month - DATE '1970-01-01', {rows.NO_DAY})"
         standing = f"{self._ledger.stands(side, 'stored')}::integer"
         columns = ["incoming.position", *wanted, month, standing]
-        table = f"{row_tables.table(self._model, side)} stored"
-        near = f"stored.id BETWEEN %(min)s AND %(max)s AND stored.load = ANY({integers(loads)})"
-        if self._months and side == "loans":
-            near += f" AND stored.month = ANY({dates(self._months)})"
-        # Ids mostly rise with time, and then the index shows at once that all of these are new.
-        if not loads or not self._ask(row_tables.any_row(f"{table} WHERE {near}")):
+        if not (near := self._near(side, loads)):
             return np.zeros((len(columns), 0), np.int64)
         self._stage()
         packed = ", ".join(f"string_agg(int8send({column}), '')" for column in columns)
-        (found,) = self._ask(f"SELECT {packed} FROM incoming JOIN {table} ON {same} WHERE {near}")
+        (found,) = self._ask(f"SELECT {packed} FROM incoming, {near} AND {same}")
         return np.array([np.frombuffer(column or b"", ">i8") for column in found], np.int64)
+
+    def _loads(self, side: Side) -> list[int]:
+        deliveries = self._ledger.deliveries
+        return [load.number for load in deliveries if getattr(load.contents, side).months]
+
+    def _near(self, side: Side, loads: list[int]) -> str | None:
+        """The stored rows among these ids, as a table and a condition, if there are any.
+
+        Ids mostly rise with time, and then the index shows at once that there are none.
+        """
+        near = f"""{row_tables.table(self._model, side)} stored
+            WHERE stored.id BETWEEN %(min)s AND %(max)s AND stored.load = ANY({integers(loads)})"""
+        if self._months:
+            unfiled = " OR stored.month IS NULL" if side == "outcomes" else ""
+            near += f" AND (stored.month = ANY({dates(self._months)}){unfiled})"
+        return near if loads and self._ask(row_tables.any_row(near)) else None
+
+    @cached_property
+    def _ids(self) -> Any:
+        return pc.min_max(self._batch["id"]).as_py()
 
     def _ask(self, query: str) -> list[Any]:
         return self._session.driver.execute(query, self._ids, binary=True, prepare=False).fetchall()

@@ -18,6 +18,7 @@ from monitor.store.ledger import NO_MONTH, SIDES, Contents, Kind, Ledger, Side, 
 from monitor.store.matching import Incoming, Integers, newest
 from monitor.store.models import Model
 from monitor.store.tables import loads
+from monitor.threads import meanwhile
 
 Days = NDArray[np.int32]
 
@@ -29,6 +30,12 @@ class _Progress:
     purged: int = 0
     repeated: defaultdict[int, list[Integers]] = field(default_factory=lambda: defaultdict(list))
     digests: defaultdict[str, RowDigest] = field(default_factory=lambda: defaultdict(RowDigest))
+
+    def add(self, batch: pa.RecordBatch, months: Days) -> None:
+        """Rows that are being stored, in the order of their months."""
+        self.stored += batch.num_rows
+        for month, start, count in zip(*np.unique(months, True, return_counts=True), strict=True):
+            self.digests[_month_name(month)].add(batch.slice(start, count))
 
     def tally(self) -> Tally:
         return Tally(
@@ -54,6 +61,10 @@ class LoadWriter:
         self._received: Counter[str] = Counter()
         self._replaced: set[str] = set()
         self._unmatched = self._fingerprint = 0
+
+    def needs_search(self, batch: pa.RecordBatch) -> bool:
+        """Whether any stored row may be about one of these loans."""
+        return Incoming(self._session, self._model, self._known, batch).needs_search()
 
     def add_loans(self, batch: pa.RecordBatch, hashes: Hashes) -> None:
         months = _month_days(batch)
@@ -161,17 +172,15 @@ class LoadWriter:
         }
         for name, column in added.items():
             batch = batch.append_column(name, column)
-        bulk.copy_in(self._session, row_tables.table(self._model, side), batch)
-        progress.stored += len(chosen)
-        for month, start, count in zip(*np.unique(months, True, return_counts=True), strict=True):
-            progress.digests[_month_name(month)].add(batch.slice(start, count))
+        with meanwhile(lambda: progress.add(batch, months)):
+            bulk.copy_in(self._session, row_tables.table(self._model, side), batch)
 
 
 def _month_days(loans: pa.RecordBatch) -> Days:
     """The first day of each loan's month."""
     if loans["date"].null_count:
         return np.full(loans.num_rows, NO_DAY, np.int32)
-    return rows.months(loans["date"]).astype("datetime64[D]").astype(np.int32)
+    return rows.months(loans["date"], "D").astype(np.int32)
 
 
 def _months_among(outcomes: pa.RecordBatch, loans: pa.RecordBatch, recurring: bool) -> Days:

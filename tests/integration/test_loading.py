@@ -7,7 +7,10 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from monitor import InputError, rows
+from monitor import InputError, months, rows
+from monitor.jobs import book
+from monitor.jobs.proof.replay import replay
+from monitor.store.matching import Incoming
 from tests import books
 from tests.product import COMMAND, Lender, saved
 
@@ -99,11 +102,14 @@ def test_only_a_standing_delivery_can_be_withdrawn(database):
 
 
 @pytest.mark.parametrize("kind", ["application", "behaviour"])
-@pytest.mark.parametrize("seed", range(2))
-def test_any_series_of_loads_and_withdrawals_leaves_the_newest_standing_rows(database, kind, seed):
+@pytest.mark.parametrize(("seed", "batch"), [(0, 1000), (1, 1000), (2, 2)])
+def test_any_series_of_loads_and_withdrawals_leaves_the_newest_standing_rows(
+    database, monkeypatch, kind, seed, batch
+):
     """Held against a plain replay of the loads that were not withdrawn."""
     dice, lender = random.Random(seed), Lender(database, books.launch(300), kind=kind)
     standing, months = {}, ["2024-05", "2024-06"]
+    monkeypatch.setattr(rows, "BATCH_ROWS", batch)
 
     def key(row):
         return (row["id"], row["date"]) if kind == "behaviour" else row["id"]
@@ -143,6 +149,30 @@ def test_any_series_of_loads_and_withdrawals_leaves_the_newest_standing_rows(dat
                 [len(known), sum(bad for _, bad in known), sum(pd for pd, _ in known)]
             )
         assert lender.sql("SELECT count(*) FROM loans_loans") == [(len(loans),)]
+
+
+def test_batches_of_ids_in_no_order_share_one_search_of_the_history(database, monkeypatch):
+    lender, loans = Lender(database), books.loans(2000).sample(frac=1, random_state=0)
+    lender.load(loans[:1000])
+    searches, stage = [], Incoming._stage
+    monkeypatch.setattr(Incoming, "_stage", lambda self: searches.append(stage(self)))
+    monkeypatch.setattr(rows, "BATCH_ROWS", 100)
+    tally = lender.load(loans[700:]).contents.loans
+    assert (tally.new, tally.repeated, tally.corrected) == (1000, 300, 0)
+    assert len(searches) == 2  # one of the loans, and one of their outcomes
+    assert lender.run()["performance"]["bads"] == loans.bad.sum()
+
+
+@pytest.mark.parametrize("window", [0, 2])
+def test_months_that_are_read_one_by_one_replay_a_run_that_read_them_together(
+    database, monkeypatch, window
+):
+    lender = Lender(database, outcome={"window_months": window, "pool_months": 3})
+    lender.load(books.book(months.between("2024-01", "2024-06"), 400), as_of=date(2024, 7, 1))
+    together = lender.run()
+    assert together["performance"]["loans"] == 1200
+    monkeypatch.setattr(book, "GROUP_ROWS", 1)
+    assert lender.call(replay, books.MONTH).is_same
 
 
 def test_a_fault_in_a_late_batch_stores_nothing(any_database, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 
 import monitor
 from monitor import spool
+from monitor.analysis import loans
 from monitor.intake import limits
 from monitor.result import Evaluation
 from tests import books
@@ -45,7 +46,7 @@ def test_a_blank_column_that_the_model_does_not_name(plain):
 
 
 @pytest.mark.parametrize("memory", [0, 30_000, 1 << 28])
-def test_batch_size_and_spilling_to_disk(plain, monkeypatch, memory):
+def test_batch_size_threads_and_spilling_to_disk(plain, monkeypatch, memory):
     add = spool.Spool.add
 
     def add_in_pieces(self, batch):
@@ -54,7 +55,10 @@ def test_batch_size_and_spilling_to_disk(plain, monkeypatch, memory):
 
     monkeypatch.setattr(spool.Spool, "add", add_in_pieces)
     monkeypatch.setattr(spool, "MEMORY_BYTES", memory)
-    assert flat(books.evaluate(SPEC, LAUNCH, LOANS)) == same(plain)
+    in_turn = books.evaluate(SPEC, LAUNCH, LOANS)
+    assert flat(in_turn) == same(plain)
+    monkeypatch.setattr(loans, "WORTH_A_THREAD", 0)
+    assert books.evaluate(SPEC, LAUNCH, LOANS) == in_turn
 
 
 def test_points_against_the_pd(plain):
