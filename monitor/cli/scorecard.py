@@ -78,7 +78,7 @@ def fit(
     else:
         scorecard_display.fitted(made.figures)
     console.say(f"Wrote {output} and {baseline}")
-    scorecard_display.after_fitting(spec, model, made.figures, output, baseline)
+    scorecard_display.after_fitting(spec, model, made.figures, output, baseline, as_of)
 
 
 @cards.command("import")

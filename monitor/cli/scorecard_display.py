@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +71,9 @@ def fitted(figures: "Figures") -> None:
         write("Note: a KS this high suggests that a feature leaks the outcome.")
 
 
-def after_fitting(path: Path, spec: "Spec", figures: "Figures", card: Path, baseline: Path) -> None:
+def after_fitting(
+    path: Path, spec: "Spec", figures: "Figures", card: Path, baseline: Path, as_of: date | None
+) -> None:
     from monitor.spec import reading, scorecard
 
     needed = [] if spec.scale == figures.scale else [_scale_lines(figures.scale)]
@@ -78,7 +82,9 @@ def after_fitting(path: Path, spec: "Spec", figures: "Figures", card: Path, base
         needed.append(f"  [scorecard]\n  table = {_toml(name)}")
     if needed:
         say("\n".join([f"Put this in {path}:", *needed]))
-    say(f"Next: monitor baseline set {spec.name} {baseline} --sample holdout")
+    seen = f" --as-of {as_of}" if as_of else ""
+    say(f"Next: monitor model add {path}, or update if it is there already; then")
+    say(f"  monitor baseline set {spec.name} {shlex.quote(str(baseline))} --sample holdout{seen}")
 
 
 def imported(result: "Imported", output: Path) -> None:

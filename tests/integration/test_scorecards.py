@@ -48,6 +48,12 @@ def test_a_feature_that_was_not_recorded_is_not_scored_as_missing(database, tmp_
     assert books.check(result, "score_mismatch")["status"] == "insufficient"
 
 
+def test_a_spark_model_is_told_why_it_cannot_be_recalibrated(database):
+    lender = Lender(database, launch=False, source={"loans": {"spark_table": "scored"}})
+    with pytest.raises(InputError, match="evaluated in Spark, and recalibration needs stored"):
+        lender.call(recalibration.propose)
+
+
 def test_recalibration_restores_a_book_whose_odds_doubled(
     database, database_url, monkeypatch, capsys, tmp_path
 ):

@@ -61,6 +61,12 @@ def test_tests_are_absent_without_a_pd_or_with_many_unknown_outcomes():
     assert run_tests(LOANS.assign(bad=LOANS.bad.where(LOANS.index % 3 > 0))) is None
 
 
+@pytest.mark.parametrize(("bads", "light"), [(LOANS.bad, "red"), (0, "insufficient")])
+def test_pds_of_zero_are_red_once_a_loan_goes_bad(bads, light):
+    result = books.evaluate(books.model(), LAUNCH, LOANS.assign(pd=0, bad=bads))
+    assert result["lights"]["calibration"] == light
+
+
 def test_there_is_no_line_when_goods_and_bads_do_not_overlap():
     goods, bads = (Distribution.of(np.array(pds), None) for pds in ([0.1, 0.2], [0.3, 1.0]))
     assert pd_tests.line(goods, bads, 4) is None

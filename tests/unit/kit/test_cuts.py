@@ -1,12 +1,18 @@
 """Segments, groups, a challenger, and migration between grades."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
 from scipy.stats import norm
 
-from monitor.analysis.lights import holm
+import monitor
+from monitor.analysis import lights
+from monitor.analysis.lights import Evidence, Finding, holm
+from monitor.report import html
+from monitor.spec.thresholds import Limits
 from tests import books
 
 SEGMENTED = books.model(segments={"columns": ["channel"]})
@@ -36,6 +42,27 @@ def test_a_segment_too_small_to_judge_does_not_hold_back_the_run():
     assert [c["name"] for c in result["checks"] if c["area"] == "segments"] == ["segments"]
 
 
+def test_a_tiny_segments_noise_is_not_printed():
+    loans, launch = channels(0), LAUNCH.copy()
+    for table, bads in ((launch, [0, 1, 0, 1]), (loans, [1, 0, 0, 0])):
+        table.loc[table.channel == "post", ["pd", "bad"]] = np.c_[[0.1, 0.2, 0.3, 0.4], bads]
+    result = monitor.Baseline.fit(SEGMENTED, launch).evaluate(loans, only=PARTS).evaluation
+    web, phone, post = result.segments[0].segments
+    assert (web.thin, phone.thin, post.gini, post.checks[1].value) == ([], [], -1, 3)
+    row = html.document(result).partition(">post<")[2].partition("</tr>")[0]
+    assert re.findall(r"<td>(.*?)</td>", row)[2:] == ["–", "4", "1", "–", "–", "–"]
+
+
+def test_one_green_segment_does_not_speak_for_many_that_are_undecided():
+    def cut(table):
+        return table.assign(channel=np.where(table.index < 3000, "web", table.index % 29))
+
+    loans = books.loans(8000)
+    result = books.evaluate(SEGMENTED, cut(books.launch(8000)), cut(loans), only=PARTS)
+    assert (statuses(result)["web"], result["lights"]["segments"]) == ("green", "insufficient")
+    assert result["status"] == "green"
+
+
 @pytest.mark.parametrize(
     ("story", "name"),
     [
@@ -62,6 +89,27 @@ def test_a_segment_is_judged_on_its_pds_when_launch_lacks_the_column():
 def test_holm_with_shares():
     assert holm([0.02, 0.02, 0.5], 0.05, [1, 0.5, 0.5]) == [True, True, False]
     assert holm([0.03, 0.02, 0.5], 0.05, [1, 0.5, 0.5]) == [False, False, False]
+
+
+@pytest.mark.parametrize("areas", [["ranking"] * 2 + ["calibration"], ["calibration"], []])
+def test_early_warnings_and_matured_checks_share_one_allowance(areas):
+    def alarms(chosen, p_value):
+        found = [
+            Finding(
+                "",
+                area,
+                9,
+                Limits(amber=1, red=2),
+                "",
+                Evidence(p_value if n == chosen else 1, False),
+            )
+            for n, area in enumerate([*areas, "early", "early"])
+        ]
+        return lights.judge_performance(found[:-2], found[-2:])[chosen].status == "red"
+
+    steps = np.linspace(0, 0.015, 301)
+    spent = sum(max(p for p in steps if alarms(n, p)) for n in range(len(areas) + 2))
+    assert 0.0147 < spent <= 0.015 + 1e-12
 
 
 def test_groups_get_approval_ratios_and_calibration():

@@ -90,6 +90,27 @@ def test_a_riskier_mix_alone_raises_no_ratio():
     assert (check["value"], check["status"]) == (pytest.approx(1), "green")
 
 
+def steady(month, count=5000, **changes):
+    return cohort(month, [f"{month}-20"] * (count // 20), count, **changes)
+
+
+@pytest.mark.parametrize(
+    ("young", "older", "lights"),
+    [
+        ({}, {}, "green green green"),
+        ({"count": 20}, {}, "insufficient green insufficient"),
+        ({"seen": "2024-04-30"}, {"seen": "2024-04-30"}, "green green green"),
+        ({"seen": "2024-03-31"}, {"seen": "2024-03-31"}, "insufficient insufficient insufficient"),
+        ({"seen": "2024-01-31"}, {}, "insufficient green insufficient"),
+        ({"seen": "2024-01-31"}, {"seen": "2023-09-30"}, "not_due not_due not_due"),
+    ],
+)
+def test_the_area_is_green_only_if_both_halves_are_judged_on_fresh_statuses(young, older, lights):
+    loans = pd.concat([steady("2024-01", **young), steady("2023-09", **older)])
+    _early, result = warning(model(), loans, steady("2020-01"))
+    assert [*books.lights(result).values(), result["lights"]["early"]] == lights.split()
+
+
 def test_two_counts_give_the_exact_conditional_test():
     counts, exact = TwoCounts(30, 80 * 0.25, 1, 0.25), binomtest(30, 110, 0.2, "greater")
     assert counts.evidence(1.5).p_value == pytest.approx(exact.pvalue)
@@ -120,6 +141,21 @@ def test_a_flag_is_held_against_its_own_launch_rate_and_never_the_pd(bads, light
 def test_a_flag_that_is_absent_or_was_seen_too_soon_is_not_good(loans):
     _early, result = warning(model(FLAG), loans, flagged("2020-01", 40))
     assert books.check(result, "early_outcome", "FPD")["status"] == "insufficient"
+
+
+@pytest.mark.parametrize(("bads", "light"), [(0, "insufficient"), (3, "insufficient"), (30, "red")])
+def test_bads_where_launch_had_none_are_tested_all_the_same(bads, light):
+    early, result = warning(model(FLAG), flagged("2024-05", bads), flagged("2020-01", 0))
+    check = books.check(result, "early_outcome", "FPD")
+    assert (check["status"], early["outcomes"][0]["now"]["ratio"]) == (light, None)
+    if bads:
+        assert (check["value"], check["p_value"]) == pytest.approx((2 * bads, 0.5**bads))
+
+
+def test_a_flag_among_outcomes_alone_is_refused():
+    loans = flagged("2024-05", 40)
+    with pytest.raises(InputError, match="column 'fpd': this flag is read with the loans"):
+        books.evaluate(model(FLAG), LAUNCH, loans[["id", "date", "pd"]], outcomes=loans)
 
 
 def test_a_flag_that_is_no_flag_is_refused():

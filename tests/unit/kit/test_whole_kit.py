@@ -40,6 +40,7 @@ PARTS = [
 ]
 # These rest on how many independent loans there are, which repeating a row overstates.
 EVIDENCE = ("_p", "p_value", "interval", "hosmer", "spiegelhalter", "auc_test", "why", "status")
+EVIDENCE += ("/thin/",)
 
 
 def drawn(kind, loans=250):

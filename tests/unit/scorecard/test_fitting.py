@@ -92,6 +92,13 @@ def test_months_whose_windows_are_open_are_left_out_with_their_early_bads(tmp_pa
     assert "seen" in made.holdout.column_names
 
 
+def test_the_next_step_keeps_the_day_on_which_statuses_were_seen(command, tmp_path):
+    HISTORY.to_csv("history.csv", index=False)
+    spec = books.model_file(tmp_path, outcome={"window_months": 12})
+    said = command("scorecard", "fit", spec, "history.csv", "--as-of", "2024-12-31")
+    assert "--sample holdout --as-of 2024-12-31" in " ".join(said.split())
+
+
 def test_declined_applicants_are_not_fitted_on_but_are_in_the_baseline(tmp_path):
     declined = HISTORY.fico < 660
     loans = HISTORY.assign(bad=HISTORY.bad.mask(declined), said=np.where(declined, "no", "yes"))
