@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` is quick.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -80,6 +81,7 @@ def _about(version: bool = typer.Option(False, "--version", help="Show the versi
 def main() -> None:
     # Imports and page layout make many objects and little garbage, and no matrix here is large.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # spares the last collection, of what goes anyway
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
