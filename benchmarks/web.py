@@ -98,11 +98,8 @@ def measure(database: Database, calendar: list[str], requests: int) -> None:
         client.cookies["monitor_session"] = web_sessions.start(session, "auditor")
         token = access.add_token(session, "prometheus", Scope.metrics, 1)
     with client:
-        print(
-            "The first front page: {:.2f} s, {:.2f} s of CPU".format(
-                *timed_get(client, database, "/")
-            )
-        )
+        wall, cpu = timed_get(client, database, "/")
+        print(f"The front page at the moment of starting: {wall:.2f} s, {cpu:.2f} s of CPU")
         print(
             f"{'95th percentile of ' + str(requests) + ' requests':44} {'wall s':>7} {'CPU s':>7}"
         )

@@ -68,11 +68,11 @@ class Standings:
 
     @contextmanager
     def kept_fresh(self, database: Database) -> Iterator[None]:
-        """Or the day's first visitor would wait while every row is worked out again."""
+        """Or the first visitor after a start, or after midnight, would wait for every row."""
         stop = Event()
 
         def refresh() -> None:
-            while not stop.wait(_REFRESH_SECONDS):
+            while not stop.is_set():
                 try:
                     with database.session() as session:
                         for _fresh in self._rows(session):
@@ -80,6 +80,7 @@ class Standings:
                                 break
                 except MonitorError as error:
                     logging.getLogger(__name__).error("The inventory was not refreshed. %s", error)
+                stop.wait(_REFRESH_SECONDS)
 
         thread = Thread(target=refresh, daemon=True)
         thread.start()

@@ -267,9 +267,8 @@ def test_a_model_with_nothing_yet_has_every_page(site):
 def test_the_inventory_is_worked_out_before_anyone_asks(site, monkeypatch):
     Lender(site.database, launch=False)
     worked_out, real = Queue(), standings._row
-    monkeypatch.setattr(standings, "_REFRESH_SECONDS", 0.01)
     monkeypatch.setattr(standings, "_row", lambda *given: worked_out.put(1) or real(*given))
     with site.visitor("auditor") as visitor:
-        worked_out.get(timeout=120)
+        worked_out.get(timeout=standings._REFRESH_SECONDS - 1)
         assert "Never run" in visitor.read("/")
     assert worked_out.empty()
