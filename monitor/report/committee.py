@@ -14,7 +14,7 @@ _WORST_FIRST: tuple[Status | None, ...] = ("red", "amber", None, "insufficient",
 
 
 def render(committee: Committee) -> bytes:
-    return pdf.archival(committee, document, f"committee-{committee.month}.json")
+    return pdf.Press().archival(committee, document, f"committee-{committee.month}.json")
 
 
 def document(committee: Committee) -> str:

@@ -5,9 +5,13 @@ from monitor.report.templating import environment
 from monitor.result import Evaluation
 
 
-def document(evaluation: Evaluation) -> str:
-    """The whole report, without its stylesheet."""
-    return _render("report/document.html", evaluation)
+def document(evaluation: Evaluation, squeeze: int = 0) -> str:
+    """The whole report, without its stylesheet. Page one gets tighter with each `squeeze`."""
+    return _render("report/document.html", evaluation, squeeze=squeeze, alone=False)
+
+
+def page_one(evaluation: Evaluation, squeeze: int) -> str:
+    return _render("report/document.html", evaluation, squeeze=squeeze, alone=True)
 
 
 def notebook(evaluation: Evaluation) -> str:
@@ -15,6 +19,6 @@ def notebook(evaluation: Evaluation) -> str:
     return _render("report/notebook.html", evaluation)
 
 
-def _render(template: str, evaluation: Evaluation) -> str:
+def _render(template: str, evaluation: Evaluation, **given: object) -> str:
     with speaking(evaluation.about.language):
-        return environment().get_template(template).render(evaluation=evaluation)
+        return environment().get_template(template).render(evaluation=evaluation, **given)

@@ -7,7 +7,7 @@ from monitor.result import Evaluation
 
 
 def render(evaluation: Evaluation) -> bytes:
-    return pdf.archival(evaluation, _page, f"{evaluation.model}-{evaluation.month}.json")
+    return pdf.Press().archival(evaluation, _page, f"{evaluation.model}-{evaluation.month}.json")
 
 
 def _page(evaluation: Evaluation) -> str:

@@ -176,14 +176,14 @@ def _advice(ridge: Ridge) -> str:
         return _("Send these applications for review, or reprice them, until the model is mended.")
     if ridge.state == "new":
         return _("Read some of its bad loans for a common cause, and consider the review rule.")
-    if ridge.since and not _shows_gap(ridge.launch):
+    if ridge.since and not shows_gap(ridge.launch):
         return _("The baseline does not bear this out. Wait for later cohorts before acting.")
-    if not _shows_gap(ridge):
+    if not shows_gap(ridge):
         return _("The gap is not clear in these loans. Test it when the model is next rebuilt.")
     return _("Allow for it in price or limits, and give it points when the model is next rebuilt.")
 
 
-def _shows_gap(figures: Figures | None) -> bool:
+def shows_gap(figures: Figures | None) -> bool:
     if figures is None or figures.bad_rate_interval is None:
         return False
     return figures.bad_rate_interval[0] * figures.loans > figures.expected_at_level

@@ -1,16 +1,18 @@
 """What page one says: each area's light, the breaches, and what could not be tested."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from monitor.language import _, ngettext, speaking
 from monitor.report import ridges, wording
-from monitor.report.formats import listing, number, percent
+from monitor.report.formats import labelled, listing, number, percent
 from monitor.report.terrains import views
 from monitor.result import Evaluation
 from monitor.result.checks import Area, Breach, Check, Light
 
 _ALWAYS_SHOWN: tuple[Area, ...] = ("data", "stability", "ranking", "calibration")
 _FEATURES_LISTED = 10
+# The checks that an area's key figure is about.
+_KEY_CHECKS = {"stability": "score_psi", "ranking": "ks_drop"}
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,28 @@ class AreaRow:
     label: str = ""
     value: str = ""
     aside: str = ""
+    is_cause: bool = False  # the aside, and not the key figure, is what set the light
 
 
 def areas(evaluation: Evaluation) -> list[AreaRow]:
-    return [_row(evaluation, area) for area in dict.fromkeys([*_ALWAYS_SHOWN, *evaluation.lights])]
+    shown = dict.fromkeys([*_ALWAYS_SHOWN, *evaluation.lights])
+    return [_with_cause(evaluation, _row(evaluation, area)) for area in shown]
+
+
+def _with_cause(evaluation: Evaluation, row: AreaRow) -> AreaRow:
+    """A light must not stand beside figures that all look well."""
+    if row.area not in ("data", *_KEY_CHECKS) or row.light not in wording.BREACHED:
+        return row
+    causes = wording.worst_first(
+        check for check in evaluation.checks if (check.area, check.status) == (row.area, row.light)
+    )
+    names = {check.name for check in causes}
+    if not causes or _KEY_CHECKS.get(row.area) in names:
+        return row
+    if "feature_psi" in names:  # the aside counts them
+        return replace(row, is_cause=True)
+    cause = labelled(wording.check_title(causes[0]), wording.check_value(causes[0]))
+    return replace(row, aside=cause, is_cause=True)
 
 
 def _row(evaluation: Evaluation, area: Area) -> AreaRow:
@@ -64,7 +84,10 @@ def _row(evaluation: Evaluation, area: Area) -> AreaRow:
         figures = ("", *ridges.tally(evaluation))
     elif area in ("early", "segments"):
         lights = [check.status for check in evaluation.checks if check.area == area]
-        figures = ("", _("in breach"), str(sum(status in wording.BREACHED for status in lights)))
+        breached = sum(status in wording.BREACHED for status in lights)
+        unjudged = len(lights) - breached - lights.count("green")
+        aside = _("{count} of {total} checks not judged").format(count=unjudged, total=len(lights))
+        figures = ("", _("in breach"), str(breached), aside if unjudged else "")
         loans = _("Loans that have not yet matured") if area == "early" else _("Each segment’s own")
     return AreaRow(area, light, loans if light or figures else "", *figures)
 
@@ -82,7 +105,9 @@ def own_verdict(evaluation: Evaluation) -> str:
 
 
 def worst_ridge(evaluation: Evaluation) -> ridges.Told | None:
-    return next((ridges.tell(evaluation, ridge) for ridge in ridges.pressing(evaluation)), None)
+    """A standing ridge sets no light, so it is named only if its own loans show the gap."""
+    clear = (r for r in ridges.pressing(evaluation) if r.state != "standing" or ridges.shows_gap(r))
+    return next((ridges.tell(evaluation, ridge) for ridge in clear), None)
 
 
 def changes(evaluation: Evaluation) -> list[wording.Change]:

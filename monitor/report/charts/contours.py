@@ -10,7 +10,7 @@ from monitor.report.charts.canvas import Point
 from monitor.report.charts.terrain_side import Span
 from monitor.result.terrain import Grid
 
-_SPECK = 10  # points: a smaller contour looks like dirt
+_SPECK = 18  # points: a smaller contour looks like dirt
 
 
 def trace(

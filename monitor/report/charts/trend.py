@@ -69,8 +69,9 @@ def sparkline(evaluation: Evaluation, area: Area, measure: str) -> str:
         points = [((i + 0.5) * step, 9 - 13 * (v - (low + high) / 2) / span) for i, v in known]
         canvas.lines([points], NOW, 1)
         canvas.dot(points[-1], 1.8, NOW)
+    level = 22.5 if len(known) > 1 else 13
     for index, point in enumerate(_calendar(evaluation, _MONTHS_IN_SPARKLINE).values()):
-        _mark(canvas, ((index + 0.5) * step, 22.5), point.lights.get(area) if point else None)
+        _mark(canvas, ((index + 0.5) * step, level), point.lights.get(area) if point else None)
     return canvas.uri()
 
 

@@ -63,7 +63,7 @@ def test_whatever_is_absent_the_rest_is_shown(absence):
     numbers = re.findall(r'data-bookmark="(\d+) ', page)
     assert numbers == [str(number) for number in range(1, len(numbers) + 1)]
     for shown in (text(page), text(html.notebook(evaluation))):
-        assert not re.search(r"\bnan\b|[{}]|\bNone\b(?![.:]| Record)", shown)
+        assert not re.search(r"\bnan\b|[{}]|\bNone\b(?![.:]| Thresholds)", shown)
     assert not any(b"nan" in ElementTree.tostring(chart) for chart in charts(page))
 
 
@@ -95,6 +95,15 @@ def test_sections_suit_a_strict_content_policy():
 def test_rows_received_add_up():
     shown = text(html.document(examples.evaluation()))
     assert "Received 1,003 Left out: twice in one file −3 Used 1,000" in shown
+
+
+def test_many_sources_are_summed_but_not_one_that_lost_rows():
+    receipts = [{"name": f"{n}.csv", "rows": 100, "load": n} for n in range(1, 21)]
+    receipts[0] |= {"skipped_lines": {"footer": 2}}
+    data = {"received": 1000, "used": 1000, "left_out": {}, "receipts": receipts}
+    shown = text(html.document(examples.evaluation(data=data)))
+    assert "1.csv 1 100 0 0 2 footer 20.csv" in shown
+    assert "18.csv 18 100 0 0 0 16 other sources – 1,600 0 0 0" in shown
 
 
 def test_data_quality_is_held_against_launch():

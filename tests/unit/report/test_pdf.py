@@ -73,15 +73,31 @@ def test_page_one_stays_one_page(letters, features):
     assert len(crowded.pages) < 18
 
 
-def test_page_one_holds_at_its_fullest_in_ordinary_type():
+def test_page_one_is_set_tighter_until_it_fits():
     long = " ".join(["WWWWWWWWW"] * 60)
     unsettled = [examples.check(f"{n}{long}", None, "not_due", why=f"{n}{long}") for n in (1, 2)]
     breached = [examples.check(name, 2, "red") for name in ("ks_drop", "calibration")]
     features = {f"{long}{index}": (3, "red") for index in range(12)}
-    about = {"title": long[:42], "owner": long, "tier": long, "limitations": [f"{long[:99]} End."]}
+    about = {
+        "title": long[:42],
+        "owner": long,
+        "tier": long,
+        "limitations": [long, f"{long[:99]} End."],
+    }
     full = examples.evaluation(features, unsettled + breached, about, terrains=[])
-    assert "busy" not in html.document(full)[: html.document(full).index("<h1")]
+    assert not pdf.Press().fits_one_page(html.page_one(full, 0))
     assert "End." in words(read(full).pages[0])
+
+
+def test_page_one_cuts_nothing_while_it_has_room():
+    why = "It could be chance. " * 12 + "More loans would settle it."
+    features = {f"feature_{index}": (1, "red") for index in range(8)}
+    result = brief(
+        features=features, more_checks=[examples.check("ks_drop", None, "not_due", why=why)]
+    )
+    first = words(read(result).pages[0])
+    assert why in first
+    assert "more: see section 1" not in first
 
 
 def test_a_symbol_that_no_font_has_is_spelled_out():
@@ -116,7 +132,7 @@ def test_a_chart_that_cannot_be_drawn_is_an_error(monkeypatch):
 def test_a_page_can_read_no_file(tmp_path, monkeypatch):
     (tmp_path / "a.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
     page = f'<img src="{(tmp_path / "a.svg").as_uri()}">'
-    monkeypatch.setattr(html, "document", lambda evaluation: page)
+    monkeypatch.setattr(html, "document", lambda evaluation, squeeze: page)
     with pytest.raises(BaseException, match=r"a\.svg"):
         pdf.render(brief())
 

@@ -1,12 +1,10 @@
 import re
 from html import unescape
-from io import BytesIO
 
 import pytest
-from pypdf import PdfReader
 
 import monitor
-from monitor.report import html, pdf, terrains, wording
+from monitor.report import html, pdf, summary, terrains, wording
 from monitor.report.charts.terrain_side import Side
 from monitor.result.terrain import Cell
 from tests import books
@@ -71,13 +69,32 @@ def test_an_alarm_gets_a_card_before_costlier_standing_ridges(found):
     assert "Faded gone" in text_of(html.document(many))
 
 
-def test_page_one_holds_the_longest_ridge_beside_every_area(found):
+def test_page_one_passes_over_a_standing_ridge_that_its_loans_do_not_show(found):
+    [ridge] = found.ridges
+    clear = ridge.model_copy(update={"name": "clear", "state": "standing"})
+    level = ridge.bad_rate_interval[0] * ridge.loans + 1
+    weak = clear.model_copy(update={"name": "weak", "expected_at_level": level})
+
+    def worst(*ridges):
+        told = summary.worst_ridge(found.model_copy(update={"ridges": list(ridges)}))
+        return told and told.ridge.name
+
+    assert (worst(weak, clear), worst(weak)) == ("clear", None)
+    assert worst(clear, weak.model_copy(update={"state": "confirmed"})) == "weak"
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_tightest_page_one_holds_the_longest_ridge_beside_every_area(found, language):
     ridge = found.ridges[0].model_copy(update={"words": " ".join(["WWWWWWWWW"] * 60)})
-    crowded = examples.crowded("W", 8)
+    crowded = examples.crowded("W", 16)
     lights = crowded.lights | {"early": "red", "segments": "red"}
-    full = crowded.model_copy(update={"ridges": [ridge], "lights": lights})
-    first = " ".join(PdfReader(BytesIO(pdf.render(full))).pages[0].extract_text().split())
-    assert "The worst ridge" in first and first.count("more: see section 1") == 4
+    about = crowded.about.model_copy(update={"language": language})
+    full = crowded.model_copy(update={"ridges": [ridge], "lights": lights, "about": about})
+    page = html.page_one(full, pdf.TIGHTEST)
+    assert 'class="worst' in page
+    # The line for changes and overdue findings, at its longest.
+    notices = f'<p class="item">{"The baseline was changed. " * 6}</p>'
+    assert pdf.Press().fits_one_page(page.replace("<table", f"{notices}<table"))
 
 
 def test_an_outline_cuts_a_range_and_follows_a_strip_that_is_drawn_first():

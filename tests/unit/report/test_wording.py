@@ -35,6 +35,21 @@ def test_a_green_verdict_claims_nothing_that_was_not_tested():
     assert summary.untested(early) == [("Ranking", "Too early.")]
 
 
+@pytest.mark.parametrize(
+    ("cause", "area", "aside"),
+    [
+        (check("score_mismatch", 0.125, "red"), "data", "Scores unlike the points table: 12.5%"),
+        (check("volume", 0.1, "amber"), "data", "Volume of loans: 0.10×"),
+        (check("ks_distance", 0.25, "red"), "stability", "KS distance of scores: 0.250"),
+        (check("feature_psi", 0.3, "red", "dti"), "stability", "1 of 1 features in breach"),
+        (check("gini_drop", 0.3, "red"), "ranking", "Fall in Gini: 30.0%"),
+    ],
+)
+def test_an_area_names_what_set_its_light_if_its_key_figure_did_not(cause, area, aside):
+    rows = summary.areas(evaluation(STEADY, [cause | {"area": area}]))
+    assert [(row.area, row.aside) for row in rows if row.is_cause] == [(area, aside)]
+
+
 def test_changes_put_breaches_first_and_chance_last_and_count_a_movement_once():
     features = {"noisy": (0.9, "insufficient"), "term": (0.11, "amber")}
     result = evaluation(features, [check("ks_drop", 0.3, "red"), check("gini_drop", 0.25, "red")])
