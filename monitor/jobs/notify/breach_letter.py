@@ -136,13 +136,14 @@ def _item(evaluation: Evaluation, told: Told, check: Check | None, moved: str) -
         if told.news == "open" and check and check.status == "green":
             lines = [f"{lines[0]} " + _("It clears after two green months running.")]
     else:
-        this_month = check.area == "stability" or check.name == "volume"
+        this_month = check.area in ("stability", "data")
         loans = (wording.month_loans if this_month else wording.cohort_loans)(evaluation)
+        own_loans = check.area in ("early", "segments") or check.name == "volume"
         lines = [
             f"{check.why} {_excess(check)}".strip(),
             "" if moved == check.why or check.name == "calibration" else moved,
             " ".join(ridges.stakes(evaluation, check.subject)) if check.name == "ridge" else "",
-            _("Based on {loans}.").format(loans=loans) if check.name != "volume" else "",
+            _("Based on {loans}.").format(loans=loans) if not own_loans else "",
         ]
         if told.since < evaluation.month:
             opened = _("Open since {month}; at its worst it has been {light}.")

@@ -1,5 +1,7 @@
 """Vintage curves, outcomes with short windows, and the estimate from the mix."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 import monitor
 from monitor.analysis.rates import TwoCounts
 from monitor.errors import InputError
+from monitor.jobs.notify import breach_letter, told
 from tests import books
 
 OUTCOME = {
@@ -150,6 +153,15 @@ def test_bads_where_launch_had_none_are_tested_all_the_same(bads, light):
     assert (check["status"], early["outcomes"][0]["now"]["ratio"]) == (light, None)
     if bads:
         assert (check["value"], check["p_value"]) == pytest.approx((2 * bads, 0.5**bads))
+
+
+def test_an_alert_does_not_say_that_an_early_warning_rests_on_matured_loans():
+    baseline = monitor.Baseline.fit(model(FLAG), flagged("2020-01", 40))
+    result = baseline.evaluate(flagged("2024-05", 100), books.MONTH, only="early").evaluation
+    named = SimpleNamespace(name="loans", spec=model(FLAG))
+    said = repr(breach_letter.monthly(named, result, told.of_open(result.breaches, [])))
+    assert "Loans from 2024-05 have had 2.50 times" in said
+    assert "matured" not in said
 
 
 def test_a_flag_among_outcomes_alone_is_refused():
