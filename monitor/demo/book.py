@@ -1,15 +1,12 @@
 """The synthetic book: a seeded scorecard and its loans, with two things that go wrong."""
 
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 from scipy.special import expit
 
 from monitor import months
-from monitor.output import write_file
 
 NAME = "demo-loans"
 MONTHS = months.between("2024-01", "2025-12")
@@ -51,6 +48,10 @@ as_of = "seen_on"
 
 [terrain]
 pairs = [["bureau_score", "card_use"], ["bureau_score", "debt_to_income"]]
+
+[notify]
+alerts = ["risk@lender.example"]
+reports = ["committee@lender.example"]
 """
 
 _LAUNCH_LOANS_A_MONTH, _LOANS_A_MONTH = 5_000, 4_000
@@ -58,23 +59,14 @@ _PURPOSES = {"Consolidation": 0.45, "Car": 0.2, "Home": 0.18, "Medical": 0.1, "B
 _OUTCOME = ["status", "default_date", "seen_on"]
 
 
-def write(folder: Path) -> None:
-    """Write `model.toml`, `launch.csv`, `loans.csv` and `outcomes.csv`."""
+def tables() -> tuple[pa.Table, pa.Table, pa.Table]:
+    """The launch sample, the loans and, row for row, their outcomes."""
     random = np.random.default_rng(2024)
     launch_months = months.between("2022-07", "2023-06")
     launch = pa.concat_tables(_month(random, m, _LAUNCH_LOANS_A_MONTH) for m in launch_months)
     sizes = random.normal(_LOANS_A_MONTH, 250, len(MONTHS)).astype(int)
     live = pa.concat_tables(_month(random, m, size) for m, size in zip(MONTHS, sizes, strict=True))
-    write_file(folder / "model.toml", MODEL_FILE.encode())
-    files = {
-        "launch.csv": launch,
-        "loans.csv": live.drop_columns(_OUTCOME),
-        "outcomes.csv": live.select(["loan_id", *_OUTCOME]),
-    }
-    for name, table in files.items():
-        text = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(table, text)
-        write_file(folder / name, text.getvalue().to_pybytes())
+    return launch, live.drop_columns(_OUTCOME), live.select(["loan_id", *_OUTCOME])
 
 
 def _month(random: np.random.Generator, month: str, count: int) -> pa.Table:

@@ -32,12 +32,8 @@ class Calendar:
         return re.sub(r"\d{4}-\d\d", lambda month: months.shift(month[0], self.by), book.STORY)
 
     def write(self, folder: Path) -> tuple[pa.Table, pa.Table]:
-        """Write the book's files, and return its loans and, row for row, their outcomes."""
-        book.write(folder)
-        launch, loans, outcomes = (
-            pyarrow.csv.read_csv(folder / name)
-            for name in ("launch.csv", "loans.csv", "outcomes.csv")
-        )
+        """Write the book as three CSV files, and return its loans and their outcomes."""
+        launch, loans, outcomes = book.tables()
         moved = {
             "launch.csv": self._move(launch, launch, months.first_day(book.MONTHS[0])),
             "loans.csv": self._move(loans, loans),

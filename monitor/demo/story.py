@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from monitor import months
 from monitor.demo import book, people
+from monitor.demo.book import MODEL_FILE
 from monitor.demo.calendar import Calendar
 from monitor.jobs import baseline, loading, registry, reporting
 from monitor.jobs.notify import breaches, reports
@@ -26,10 +27,6 @@ from monitor.store.database import Database, Session
 from monitor.store.runs import Run
 
 STEPS = len(book.MONTHS) + 1
-MODEL_FILE = (
-    book.MODEL_FILE
-    + '\n[notify]\nalerts = ["risk@lender.example"]\nreports = ["committee@lender.example"]\n'
-)
 _DAY, _LATE_DAY = 3, 8  # of the next month, whose fifth is the due day
 _LATE_MONTH = -11
 _LATE_LOANS = 400  # of the restated month

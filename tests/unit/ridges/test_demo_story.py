@@ -5,12 +5,13 @@ import pandas as pd
 import monitor
 from monitor import months
 from monitor.demo import book
+from monitor.demo.calendar import Calendar
 from tests.unit.ridges import stories
 
 
 def test_the_local_rise_is_found_named_and_confirmed(tmp_path):
-    book.write(tmp_path)
-    spec = monitor.Spec.load(tmp_path / "model.toml")
+    Calendar(0).write(tmp_path)
+    spec = monitor.Spec.parse(book.MODEL_FILE)
     launch = monitor.Baseline.fit(spec, tmp_path / "launch.csv").launch
     loans = pd.read_csv(tmp_path / "loans.csv").merge(pd.read_csv(tmp_path / "outcomes.csv"))
     frames = dict(list(loans.groupby(loans.scored_on.str[:7])))
