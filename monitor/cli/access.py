@@ -79,7 +79,7 @@ def password(name: UserName) -> None:
 
 @user_app.command("role")
 def change_role(
-    name: UserName, role: Annotated[Role, typer.Argument(metavar="ROLE", help=", ".join(Role))]
+    name: UserName, role: Annotated[Role, typer.Argument(metavar="ROLE", help="The new role.")]
 ) -> None:
     """Give a user another role.
 

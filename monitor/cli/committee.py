@@ -25,7 +25,9 @@ def committee(
     ] = None,
     output: Annotated[Path | None, options.output_option("Default: committee-MONTH.pdf")] = None,
 ) -> None:
-    """Write one PDF across all models: lights, missing results, breaches and findings.
+    """Write one PDF across all models.
+
+    It has their lights, missing results, breaches and findings.
 
     \b
     Example:

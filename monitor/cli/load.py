@@ -14,7 +14,7 @@ def load(
     name: options.Name,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE...", help="CSV, Excel, Parquet, JSON Lines or SAS."),
+        typer.Argument(metavar="FILE", help="CSV, Excel, Parquet, JSON Lines or SAS."),
     ] = None,
     outcomes: Annotated[bool, typer.Option("--outcomes", help="They hold outcomes alone.")] = False,
     as_of: options.AsOf = None,

@@ -113,9 +113,13 @@ def send(
     Example:
       monitor notify send --refused
     """
+    from monitor.store import outbox
     from monitor.store.database import connect
 
     with connect() as database:
+        with database.session() as session:
+            if not any(refused or mail.state == "waiting" for mail in outbox.undelivered(session)):
+                console.say("No mail waits.")
         if not deliver(database, refused):
             raise MonitorError("Some mail could not be delivered.")
 

@@ -127,7 +127,9 @@ def export(
         bool, typer.Option("--render", help="First render the reports that never were.")
     ] = False,
 ) -> None:
-    """Write an audit pack: reports, results, model files, the log and checksums. No loan rows.
+    """Write an audit pack.
+
+    It holds reports, results, model files, the log and checksums, and no loan rows.
 
     \b
     Example:

@@ -36,7 +36,9 @@ def rules(
     as_json: options.Json = False,
     output: Annotated[Path | None, options.output_option("Write this file.")] = None,
 ) -> None:
-    """Export a run's ridges and watched regions as review rules, each with its back-test.
+    """Export a run's ridges as review rules.
+
+    Its watched regions are among them, and each has its back-test.
 
     \b
     Examples:
@@ -73,7 +75,7 @@ def terrain(
     month: options.MonthToRun = None,
     output: Annotated[Path | None, options.output_option("Default: NAME-MONTH-X-Y.pdf")] = None,
 ) -> None:
-    """Draw the maps of any two features as a PDF, with the cards of their ridges.
+    """Draw the maps and ridges of any two features as a PDF.
 
     \b
     Example:
@@ -107,7 +109,7 @@ def strategy(
         options.output_option("An .xlsx or .csv file. Default: both, named for you."),
     ] = None,
 ) -> None:
-    """Write risk tiers, cut-offs and review zones for any two features, as XLSX and CSV.
+    """Write tiers, cut-offs and review zones for two features.
 
     \b
     Examples:

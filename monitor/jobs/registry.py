@@ -58,7 +58,7 @@ def retire(session: Session, name: str, reason: str | None, last_month: str | No
         f"Retired {name} after {last_month}",
         model_id=model.id,
         last_month=last_month,
-        reason=reason,
+        reason=rules.optional(reason, "The reason") or None,
     )
     return models.get(session, name)
 

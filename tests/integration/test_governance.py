@@ -99,6 +99,17 @@ def test_accepting_amber_does_not_accept_red(database):
     assert (episode.level, episode.acknowledgement) == ("red", None)
 
 
+def test_a_hyphen_finds_a_subject_that_has_a_dash(database):
+    named = {"fico": "1–6", "dti": "7-11"}
+    features = {"numeric": [*named.values()]}
+    lender = Lender(database, books.launch().rename(columns=named), features=features, outcome=None)
+    lender.load(books.loans(400, shift=1).assign(dti=99).rename(columns=named))
+    lender.run()
+    with database.session() as session:
+        for typed, subject in (("1-6", "1–6"), ("7-11", "7-11")):
+            assert breaches.find(session, lender.model, "feature_psi", typed).key.subject == subject
+
+
 def test_a_breach_that_was_restated_away_is_still_listed(lender):
     lender.load(books.loans(400))
     lender.run()

@@ -51,9 +51,9 @@ def news(service):
 def run_by_hand(service, month):
     def job(session, name):
         Runner().run(session, name, month)
-        return announce(session, models.get(session, name))
+        announce(session, models.get(session, name))
 
-    return service.call(job)
+    service.call(job)
 
 
 def test_the_report_day_is_in_the_models_time_zone_and_fits_short_months():
@@ -125,7 +125,8 @@ def test_months_loaded_and_run_twice_and_then_ticked_are_told_once(database, tmp
 def test_a_run_of_half_a_month_alerts_nobody_and_is_not_what_is_reported(database, tmp_path):
     service = stable(database, tmp_path, schedule={"early_warning": False}).on("2024-06-16")
     service.load(loans("2024-06", RED, 100))
-    assert not run_by_hand(service, "2024-06")
+    run_by_hand(service, "2024-06")
+    assert not service.mail
     service.on("2024-07-01").load(loans("2024-06", count=3000, seed=2))
     service.tick("2024-07-02")
     service.tick("2024-07-05")
@@ -295,6 +296,10 @@ def test_a_run_by_hand_warns_while_a_pull_fails(database, tmp_path, cli):
     bad.unlink()
     cli("pull", "loans")
     assert "Data may be missing" not in cli("run", "loans").err
+
+
+def test_sending_an_empty_outbox_says_so(cli):
+    assert "No mail waits" in cli("notify", "send").err
 
 
 def test_many_ticks_at_once_do_each_job_once(database, tmp_path, inbox):

@@ -99,11 +99,10 @@ def find(
     session: Session, model: Model, check: str, subject: str | None, since: str | None = None
 ) -> Episode:
     """By default the check's open breach, or else its latest."""
-    found = [
-        episode
-        for episode in every(session, model)
-        if episode.key == (check, subject or None, since or episode.key.since)
-    ]
+    episodes = every(session, model)
+    if all(episode.key.subject != subject for episode in episodes):
+        subject = subject and subject.replace("-", "–")  # a vintage's 1–6, as a keyboard has it
+    found = [e for e in episodes if e.key == (check, subject or None, since or e.key.since)]
     if not found:
         raise InputError(
             f"{model.name} has no such breach. See them with: monitor breach list {model.name}"

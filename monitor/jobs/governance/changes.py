@@ -21,7 +21,7 @@ from monitor.store.database import Session
 from monitor.store.models import Model
 from monitor.store.proposals import Proposal, every, get, pending
 
-__all__ = ["Proposal", "every", "get", "pending"]
+__all__ = ["Proposal", "every", "pending"]
 
 
 def made(session: Session, model: Model) -> list[Change]:

@@ -36,7 +36,7 @@ def untold(
     return (whole[-1], found) if told.is_news(found) else None
 
 
-def announce(session: Session, model: Model) -> bool:
+def announce(session: Session, model: Model) -> None:
     """Queue one email for all that has opened, worsened or cleared since people were last told.
 
     Call it after a run, or after the last of several, in that run's transaction.
@@ -45,7 +45,7 @@ def announce(session: Session, model: Model) -> bool:
     mail = outbox.every(session, model)
     news = untold(session, model, runs.every(session, model), mail)
     if news is None:
-        return False
+        return
     from monitor.jobs.notify import breach_letter, letter
 
     run, found = news
@@ -53,4 +53,3 @@ def announce(session: Session, model: Model) -> bool:
         written = breach_letter.monthly(model, runs.evaluation(session, run), found)
         key, readers = f"breach {len(mail) + 1}", model.spec.notify.alerts
         letter.queue(session, model, "breach", key, written, readers, run=run, breaches=found)
-    return True

@@ -1,7 +1,7 @@
 """For one model: what ran, what is due, what failed, and what mail has not arrived."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 
 from monitor import clock, months
 from monitor.jobs.schedule import due
@@ -17,7 +17,6 @@ from monitor.store.runs import Run
 class DueMonth:
     month: str
     due_day: date  # under the model file that stood on that day
-    first_run_at: datetime | None
     days_late: int  # of its first run, or so far if it has none
     run: Run | None  # the newest version
     report: Mail | None
@@ -53,9 +52,9 @@ def standing(session: Session, model: Model) -> Standing:
     found = []
     for month in due.due_months(session, model):
         day = _day_due_then(files, month)
-        ran_at = first[month].created_at if month in first else None
-        late = max((clock.today(model.spec, ran_at or session.now) - day).days, 0)
-        found.append(DueMonth(month, day, ran_at, late, newest.get(month), reports.get(month)))
+        ran_at = first[month].created_at if month in first else session.now
+        late = max((clock.today(model.spec, ran_at) - day).days, 0)
+        found.append(DueMonth(month, day, late, newest.get(month), reports.get(month)))
     following = months.shift(due.last_due(model.spec, session.now), 1)
     return Standing(
         model=model,
