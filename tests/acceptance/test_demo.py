@@ -206,6 +206,8 @@ def test_it_works_by_keyboard_and_on_a_phone(demo, browsers):
         page.goto(url)
         assert page.locator("html").evaluate("html => html.scrollWidth") == 360, url
 
+    rows = page.get_by_role("table", name="Now", exact=True).get_by_role("rowheader")
+    expect(rows.last).to_have_text("0")  # below the ranges, as in the report
     page.get_by_role("table", name="Now", exact=True).focus()
     for key in ("ArrowDown", "ArrowDown", "ArrowRight"):
         page.keyboard.press(key)

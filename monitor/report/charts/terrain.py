@@ -15,7 +15,7 @@ from monitor.result.terrain import Grid, MapName, Surface, Terrain
 # Every x span by every y span, counted in a surface's cells: cell i runs from i to i + 1.
 Region = tuple[Sequence[Span], Sequence[Span]]
 
-_HEIGHT = 113  # four maps and their heading fill a page
+_HEIGHT = 106  # four maps, their heading and the guide fill a page
 _TOP = 11
 _BETWEEN_PANELS = 15
 

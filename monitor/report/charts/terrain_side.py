@@ -22,13 +22,25 @@ def named(cells: Sequence[Cell]) -> int:
     return sum(cell.kind != "range" for cell in cells)
 
 
+def drawn_order(cells: Sequence[Cell]) -> list[int]:
+    """A strip such as zero goes before the ranges, where a reader looks for it."""
+    first_edge = next((cell.high for cell in cells if cell.kind == "range"), None)
+
+    def is_tied_low(cell: Cell) -> bool:
+        if cell.kind != "value" or cell.low is None or first_edge is None:
+            return False
+        return cell.low <= first_edge
+
+    return sorted(range(len(cells)), key=lambda index: not is_tied_low(cells[index]))
+
+
 class Side:
     """`spans` follows the order of `cells`, and counts from the side's low end."""
 
     def __init__(self, cells: Sequence[Cell], length: float) -> None:
         self.cells = cells
         self.ranges = [index for index, cell in enumerate(cells) if cell.kind == "range"]
-        order = sorted(range(len(cells)), key=lambda index: not self._is_tied_low(cells[index]))
+        order = drawn_order(cells)
         blocks = [list(run) for _kind, run in groupby(order, lambda index: cells[index].kind)]
         room, strips = length - _BESIDE_STRIP * (len(blocks) - 1), named(cells)
         strip = room / len(cells)
@@ -43,13 +55,6 @@ class Side:
             end += _BESIDE_STRIP
         self.spans: list[Span] = [spans[index] for index in range(len(cells))]
         self.blocks: list[Span] = [(spans[block[0]][0], spans[block[-1]][1]) for block in blocks]
-
-    def _is_tied_low(self, cell: Cell) -> bool:
-        """A strip such as zero goes before the ranges, where a reader looks for it."""
-        first_edge = self.cells[self.ranges[0]].high if self.ranges else None
-        if cell.kind != "value" or cell.low is None or first_edge is None:
-            return False
-        return cell.low <= first_edge
 
     def extents(self, spans: Sequence[Span]) -> list[Span]:
         """Where spans that are counted in cells lie. Those that meet on the page are joined."""
