@@ -1,6 +1,6 @@
 """What page one says: each area's light, the breaches, and what could not be tested."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from monitor.language import _, ngettext, speaking
 from monitor.report import ridges, wording
@@ -24,7 +24,7 @@ class AreaRow:
     label: str = ""
     value: str = ""
     aside: str = ""
-    is_cause: bool = False  # the aside, and not the key figure, is what set the light
+    is_cause: bool = field(default=False, kw_only=True)  # the aside is what set the light
 
 
 def areas(evaluation: Evaluation) -> list[AreaRow]:
