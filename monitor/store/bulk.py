@@ -13,7 +13,8 @@ from monitor.threads import ahead
 _SENT_CELLS = 1 << 15  # few enough that the server stores one part while the next is encoded
 _READ_BYTES = 32 << 20
 _IN_STORED_ORDER = """SELECT set_config('max_parallel_workers_per_gather', '0', false),
-    set_config('synchronize_seqscans', 'off', false), set_config('jit', 'off', false)"""
+    set_config('synchronize_seqscans', 'off', false), set_config('jit', 'off', false),
+    set_config('enable_nestloop', 'off', false)"""
 
 
 def copy_in(session: Session, table: str, batch: pa.RecordBatch) -> None:

@@ -8,8 +8,11 @@ from monitor.store.ledger import Ledger, Purged, Remainder, Side, dates, integer
 from monitor.store.models import Model
 
 
-def _conditions(model: Model, ledger: Ledger, months: Collection[str]) -> dict[Side, str]:
-    """SQL that holds for each row `t` that is to go."""
+def _doomed(model: Model, ledger: Ledger, months: Collection[str]) -> dict[Side, str]:
+    """Queries for the `load` and `row` of each row that is to go.
+
+    No subquery stands under an OR: PostgreSQL would run it once for each row, and not as a join.
+    """
     loans = row_tables.table(model, "loans")
     chosen = dates(months)
     launches = integers([load.number for load in ledger.loads if load.kind == "baseline"])
@@ -20,18 +23,25 @@ def _conditions(model: Model, ledger: Ledger, months: Collection[str]) -> dict[S
     may_go = f"t.load <> ALL({launches}) AND NOT EXISTS ({live} AND l.month <> ALL({chosen}))"
     of_a_launch = f"""SELECT FROM {loans} l WHERE {same} AND l.load = ANY({launches})
         AND (t.month IS NULL OR t.month = l.month)"""
+    outcomes = f"""SELECT t.load, t.row FROM {row_tables.table(model, "outcomes")} t
+        WHERE {may_go} AND NOT EXISTS ({of_a_launch})"""
+    filed = f"t.month = ANY({chosen})"
     return {
-        "outcomes": f"""{may_go} AND NOT EXISTS ({of_a_launch})
-            AND (t.month = ANY({chosen}) OR EXISTS ({live}))""",
-        "loans": f"t.month = ANY({chosen}) AND {may_go}",
+        "outcomes": f"""{outcomes} AND {filed} UNION ALL {outcomes} AND ({filed}) IS NOT TRUE
+            AND EXISTS ({live} AND l.month = ANY({chosen}))""",
+        "loans": f"SELECT t.load, t.row FROM {loans} t WHERE {filed} AND {may_go}",
     }
+
+
+def _among(query: str) -> str:
+    return f"EXISTS (SELECT FROM ({query}) gone WHERE gone.load = t.load AND gone.row = t.row)"
 
 
 def plan(session: Session, model: Model, ledger: Ledger, months: Collection[str]) -> Purged:
     """What `erase` would leave. The caller holds the model's lock, and has verified the rows."""
     left = []
-    for side, goes in _conditions(model, ledger, months).items():
-        staying = integrity.digests(session, model, side, f"({goes}) IS NOT TRUE")
+    for side, goes in _doomed(model, ledger, months).items():
+        staying = integrity.digests(session, model, side, f"NOT {_among(goes)}")
         for (load, month), stored in ledger.units(side).items():
             rest = staying.get((load, month))
             if erased := stored.rows - (rest.rows if rest else 0):
@@ -41,10 +51,11 @@ def plan(session: Session, model: Model, ledger: Ledger, months: Collection[str]
 
 def erase(session: Session, model: Model, ledger: Ledger, months: Collection[str]) -> None:
     """No other transaction ever sees the guard off. Outcomes go first: loans identify them."""
-    for side, goes in _conditions(model, ledger, months).items():
+    for side, goes in _doomed(model, ledger, months).items():
         table = row_tables.table(model, side)
         session.driver.execute(f"""
+            {row_tables.JOIN_BY_HASH};
             ALTER TABLE {table} DISABLE TRIGGER append_only;
-            DELETE FROM {table} t WHERE {goes};
+            DELETE FROM {table} t WHERE {_among(goes)};
             ALTER TABLE {table} ENABLE TRIGGER append_only
         """)

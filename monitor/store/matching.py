@@ -90,7 +90,8 @@ class Incoming:
     def _stage(self) -> None:
         if self._staged:
             return
-        self._session.driver.execute("""
+        self._session.driver.execute(f"""
+            {row_tables.JOIN_BY_HASH};
             CREATE TEMPORARY TABLE IF NOT EXISTS incoming (
                 position bigint, id text COLLATE "C", date date, as_of date
             ) ON COMMIT DROP;

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 _LONGEST_NAME = 63  # bytes; PostgreSQL cuts a longer one
 
+# With no B-tree to look rows up in, a nested loop that a poor estimate chose would take for ever.
+JOIN_BY_HASH = "SET LOCAL enable_nestloop = off"
+
 _COMMON = """
     hash bigint NOT NULL, load integer NOT NULL, row integer NOT NULL, month date, date date
 """

@@ -8,6 +8,8 @@ from monitor.jobs import baseline, registry
 from monitor.jobs.proof.purge import purge
 from monitor.jobs.proof.replay import replay
 from monitor.jobs.proof.verify import verify
+from monitor.store import erasure, models, row_tables
+from monitor.store.ledger import Ledger
 from tests import books
 from tests.product import Lender
 from tests.service import Service, cheap_reports  # noqa: F401
@@ -56,6 +58,20 @@ def test_a_purge_erases_old_months_and_nothing_is_restated(database, tmp_path):
     assert service.result("2024-08")["performance"]["cohorts"] == YEAR[5:]
     assert service.call(replay, "2024-08").outcome == "same"
     assert verify(database).faults == []
+
+
+@pytest.mark.parametrize("kind", ["application", "behaviour"])
+def test_a_purge_never_searches_the_tables_once_for_each_row(database, kind):
+    lender = Lender(database, kind=kind, **SMALL)
+    lender.load(books.book(YEAR[:2], 100))
+    with database.session() as session:
+        model = models.get(session, lender.name)
+        session.driver.execute(row_tables.JOIN_BY_HASH)
+        for query in erasure._doomed(model, Ledger.read(session, model), YEAR[:1]).values():
+            plan = str(session.driver.execute(f"EXPLAIN {query}").fetchall())
+            assert "Anti Join" in plan
+            assert "SubPlan" not in plan
+            assert "Nested Loop" not in plan
 
 
 def test_a_purge_spares_baselines_months_not_run_and_loans_that_moved(database, cli):
