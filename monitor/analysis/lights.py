@@ -122,6 +122,8 @@ def _light(finding: Finding, significant: bool, alpha: float) -> Check:
     elif finding.evidence.supports_green and finding.value <= 0:
         status, why = "green", _("{fact}.")
     elif finding.evidence.supports_green:
+        if finding.floor is not None and finding.value - finding.floor < limit - finding.value:
+            limit = finding.floor
         status, why = "green", _("{fact}, which is clear of the amber line of {limit}.")
     else:
         status = "insufficient"

@@ -195,3 +195,9 @@ def test_a_gini_at_the_red_line_is_seldom_green():
     launch = gini(random, 50_000, 0.9)  # 0.475, and a distance of 0.702 gives four fifths of that
     tests = [ranking.drop_evidence(launch, gini(random, 30, 0.702), 0.2) for _ in range(2000)]
     assert np.mean([test.supports_green for test in tests]) <= 0.11  # 10%, and simulation error
+
+
+@pytest.mark.parametrize(("worse", "line"), [(0.78, "0.67"), (1.08, "1.25")])
+def test_a_green_calibration_names_the_nearer_line(worse, line):
+    result = books.evaluate(books.model(), books.launch(), books.loans(20_000, worse=worse))
+    assert books.check(result, "calibration")["why"].endswith(f"the amber line of {line}.")
