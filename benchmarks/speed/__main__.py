@@ -6,7 +6,13 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed.jobs import JOBS
+from benchmarks.speed.jobs import api, load, run, small, tall, wide
+from benchmarks.speed.sizing import commands, pooled, spark, unordered
+
+JOBS = {
+    job.__name__: job
+    for job in (api, load, run, tall, wide, small, commands, unordered, pooled, spark)
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"default: all of {', '.join(JOBS)}")

@@ -8,7 +8,7 @@ import pyarrow.csv
 import pyarrow.parquet
 from scipy.special import expit
 
-from monitor import months
+from monitor import months, rows
 
 CATEGORIES = {"term": 2, "purpose": 12, "region": 25}
 PART = 250_000
@@ -18,23 +18,23 @@ def numeric(features):
     return [f"x{number}" for number in range(features - len(CATEGORIES))]
 
 
-def model_file(folder, features=12):
-    path = folder / f"model-{features}.toml"
+def model_file(folder, features=12, window=0):
+    path = folder / f"model-{features}-{window}.toml"
     path.write_text(f"""
         name = "speed"
         columns = {{ id = "id", date = "date", pd = "pd" }}
         features = {{ numeric = {numeric(features)}, categorical = {list(CATEGORIES)} }}
-        outcome = {{ column = "bad", window_months = 0, pool_months = 1 }}
+        outcome = {{ column = "bad", window_months = {window}, pool_months = {3 if window else 1} }}
     """)
     return path
 
 
-def loans(folder, month, count, features=12, suffix=".parquet"):
+def loans(folder, month, count, features=12, suffix=".parquet", random_ids=False):
     """One month's file: id, date, pd, the features, and bad."""
-    path = folder / f"{month}-{count}-{features}{suffix}"
+    path = folder / f"{month}-{count}-{features}{'-random' if random_ids else ''}{suffix}"
     if not path.exists():
         parts = (
-            _part(month, first, min(PART, count - first), features)
+            _part(month, first, min(PART, count - first), features, random_ids)
             for first in range(0, count, PART)
         )
         draft = Path(f"{path}.part")
@@ -46,7 +46,7 @@ def loans(folder, month, count, features=12, suffix=".parquet"):
     return path
 
 
-def _part(month, first, count, features):
+def _part(month, first, count, features, random_ids=False):
     number = int(month.replace("-", ""))
     random = np.random.default_rng([number, first])
     risk, columns = np.full(count, -2.9), {}
@@ -64,9 +64,10 @@ def _part(month, first, count, features):
         codes = (kinds * random.random(count) ** 2).astype(int)
         columns[name] = pa.array([f"{name}_{kind}" for kind in range(kinds)]).take(codes)
     pd = expit(risk).round(6)
+    ids = (number * 10**8 + first + np.arange(count)).astype(np.uint64)
     return pa.table(
         {
-            "id": pa.array(number * 10**8 + first + np.arange(count)).cast(pa.string()),
+            "id": pa.array(rows.mix(ids) if random_ids else ids).cast(pa.string()),
             "date": np.datetime64(months.first_day(month)) + random.integers(0, 28, count),
             "pd": pd,
             **columns,

@@ -36,14 +36,14 @@ def agree(ours, theirs):
 
 
 @contextmanager
-def lender(folder, features=12):
+def lender(folder, features=12, window=0):
     """A new server that stays up, with the model added: its URI, and a way to run commands."""
     with TemporaryDirectory(dir=folder) as home, running(folder / home) as uri:
 
         def monitor(*words):
             return once([*MONITOR, *words], MONITOR_DATABASE_URL=uri)
 
-        monitor("model", "add", books.model_file(folder, features))
+        monitor("model", "add", books.model_file(folder, features, window))
         yield uri, monitor
 
 
@@ -62,6 +62,7 @@ def api(folder, repeats):
         show(parts, best(lambda p=parts: once([*side("with_monitor"), p, model, *files]), repeats))
         for parts in ("stability,ranking", "all")
     )
+    show("stability,ranking, from pandas frames", once([*side("with_frames"), model, *files]))
     peers = {}
     for peer, times in (("toad", repeats), ("evidently", 1)):
         command = [*side(f"with_{peer}", peer_python(folder, peer)), *files]
@@ -128,11 +129,6 @@ def run(folder, repeats):
         fill(years[15:-repeats])
         monitor("load", "speed", *(books.loans(folder, m, MONTH) for m in years[-repeats:]))
         late = show("month 60", timed(years[-repeats:]))
-        for words in ("history", "show", "diff", "report", "replay", "rules"):
-            output = ["-o", folder / "report.pdf"] if words == "report" else []
-            show(f"{words}, with 60 months stored", monitor(words, "speed", *output))
-        for words in ("status", "verify"):
-            show(f"{words}, with 7,000,000 loans stored", monitor(words))
     ratio("read_sql and toad / ours", peer, early, "2 or more")
     ratio("month 60 / month 15", late, early, "1.2 or less")
 
@@ -183,6 +179,3 @@ def small(folder, repeats):
     ratio("--help / import typer", helped, floor, "3 or less")
     ratio("history / import typer", history, floor, "15 or less")
     ratio("PDF / the same with no charts", full, plain, "2 or less")
-
-
-JOBS = {job.__name__: job for job in (api, load, run, tall, wide, small)}
