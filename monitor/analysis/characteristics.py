@@ -33,7 +33,7 @@ def review(
         return None, []
     if not month.keys >= {feature.key for feature in features}:
         return None, deployment.checks(spec, None)
-    scoring = deployment.scoring(spec, spec.points_table.card, points.scored(spec, month))
+    scoring = deployment.scoring(spec.points_table.card, points.scored(spec, month))
     # With many outcomes unknown, the known ones are a biased part.
     now = Matured.count(cohorts, launch.score_bins)
     covered = now if now.is_covered(launch.matured.bad_rate) else None

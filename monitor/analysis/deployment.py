@@ -20,7 +20,7 @@ MIN_SUSPICION = 0.3  # the correlation between being in a bin and differing
 _HAIR = 1e-6
 
 
-def scoring(spec: Spec, card: Card, loans: Loans) -> Scoring:
+def scoring(card: Card, loans: Loans) -> Scoring:
     features = points.features(card)
     parts = list(loans.map(partial(_count, card=card, features=features)))
     sums, *by_bin = (np.sum(counts, axis=0) for counts in zip(*parts, strict=True))

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from monitor import categories
+from monitor.analysis import ranking
+from monitor.analysis.counts import Distribution
 from monitor.intake import sources, texts
 from monitor.intake.conventions import Convention
 from monitor.intake.dates import Dates
@@ -131,8 +133,7 @@ def spellings(table: Table, place: int) -> list[str]:
 def auc(values: NDArray[np.float64], bad: NDArray[np.float64]) -> float | None:
     """The chance that a bad loan has a higher value than a good one, given ten of each."""
     known = ~np.isnan(values)
-    bads, goods = values[known & (bad == 1)], np.sort(values[known & (bad == 0)])
+    bads, goods = values[known & (bad == 1)], values[known & (bad == 0)]
     if min(len(bads), len(goods)) < 10:
         return None
-    below = np.searchsorted(goods, bads, "left") + np.searchsorted(goods, bads, "right")
-    return float(below.mean() / 2 / len(goods))
+    return float(ranking.place(bads, Distribution.of(goods, None)).mean())

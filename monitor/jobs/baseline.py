@@ -44,11 +44,12 @@ def set_from_file(
     delivery = intake.read_loans(spec, source, as_of=as_of, today=today, baseline=True)
     loans, sightings = Spool(), Sightings(spec)
 
-    def keep(chunk: intake.Chunk) -> None:
+    def keep(chunk: intake.Chunk) -> intake.Chunk:
         if chunk.loans is not None:
             loans.add(chunk.loans)
         if chunk.outcomes is not None:
             sightings.add(chunk.outcomes)
+        return chunk
 
     number = loading.store(session, model, "baseline", delivery, progress, keep).number
     keys = frozenset(field.key for field in delivery.fields)

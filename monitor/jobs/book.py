@@ -3,24 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from monitor.analysis import recent
 from monitor.analysis.evaluate import Book
-from monitor.analysis.outcomes import Sightings, early_columns
+from monitor.analysis.outcomes import early_columns
 from monitor.analysis.performance import choose_cohorts
 from monitor.jobs import stored_loans
 from monitor.jobs.spark_source import SparkSource
-from monitor.jobs.stored_loans import StoredLoans
 from monitor.result.record import Data, LeftOut
 from monitor.store.baselines import StoredBaseline
 from monitor.store.database import Session
-from monitor.store.ledger import SIDES, Ledger
+from monitor.store.ledger import Ledger
 from monitor.store.models import Model
 from monitor.store.reader import Reader
 from monitor.store.runs import Run
 
 MAX_RECEIPTS = 60  # daily pulls make hundreds; the ledger has them all
-GROUP_ROWS = 2_000_000  # of loans and observations
 
 
 @dataclass(frozen=True)
@@ -47,15 +46,7 @@ def gather(
     with_loans = [cohort for cohort in kept if reader.has_loans(cohort)]
     cohorts = choose_cohorts(spec, month, with_loans, baseline.facts.months)
     others = [other for other in spec.recent(month) if other not in ledger.purged]
-
-    def read(chosen: Sequence[str], *, outcomes: bool, narrow: bool = False) -> StoredLoans:
-        keys, parts = stored_loans.columns_to_read(model, narrow=narrow), []
-        for group in _groups(ledger, chosen):
-            seen = Sightings(spec, reader.outcomes(group) if outcomes and group else ())
-            batches = reader.loans(group, keys)
-            parts.append(stored_loans.prepare(model, ledger, batches, seen, narrow=narrow))
-        return stored_loans.joined(parts)
-
+    read = partial(stored_loans.read, session, model, ledger)
     # Where outcomes are final the month is one of its own cohorts, and is read only once.
     loans = read([month], outcomes=month in cohorts)
     before = read([cohort for cohort in cohorts if cohort != month], outcomes=True)
@@ -67,19 +58,6 @@ def gather(
     )
     cohorts_digest = matured.digest(outcomes=True) + recent.digest(spec, month, young)
     return Gathered(book, loans.digest(outcomes=False), cohorts_digest)
-
-
-def _groups(ledger: Ledger, months: Sequence[str]) -> list[list[str]]:
-    """Small months go together. Large ones go alone, since their outcomes are matched in memory."""
-    groups: list[list[str]] = [[]]
-    held = 0
-    for month in months:
-        if held >= GROUP_ROWS:
-            groups, held = [*groups, []], 0
-        groups[-1].append(month)
-        sides = (getattr(load.contents, side) for load in ledger.deliveries for side in SIDES)
-        held += sum(side.months[month].rows for side in sides if month in side.months)
-    return groups
 
 
 def _data(

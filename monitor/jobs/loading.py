@@ -53,17 +53,15 @@ def store(
     kind: Kind,
     delivery: intake.Delivery,
     progress: Progress | None,
-    also: Callable[[intake.Chunk], object] | None = None,
+    through: Callable[[intake.Chunk], intake.Chunk] = lambda chunk: chunk,
 ) -> Loaded:
-    """Write a delivery as the model's next load, passing each chunk to `also` on the way."""
+    """Write a delivery as the model's next load, passing each chunk `through` on the way."""
     writer = LoadWriter(session, model, kind)
-    for chunk in _gathered(iter(delivery), writer):
+    for chunk in map(through, _gathered(iter(delivery), writer)):
         if chunk.loans is not None and chunk.loan_hashes is not None:
             writer.add_loans(chunk.loans, chunk.loan_hashes)
         if chunk.outcomes is not None and chunk.outcome_hashes is not None:
             writer.add_outcomes(chunk.outcomes, chunk.outcome_hashes, chunk.loans)
-        if also:
-            also(chunk)
         if progress:
             progress(len(chunk.loans or chunk.outcomes or ()))
     receipt = delivery.receipt

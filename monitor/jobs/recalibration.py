@@ -2,7 +2,6 @@
 
 from monitor import clock, months
 from monitor.analysis.loans import Loans
-from monitor.analysis.outcomes import Sightings
 from monitor.errors import InputError
 from monitor.jobs import stored_loans
 from monitor.result.recalibration import Proposal
@@ -27,11 +26,10 @@ def propose(
             "the model with another name and no [source], load its matured cohorts or a random "
             "sample of them, and recalibrate that."
         )
-    reader, keys = Reader(session, model, ledger), stored_loans.columns_to_read(model)
+    reader = Reader(session, model, ledger)
 
     def read(cohorts: list[str]) -> Loans:
-        sightings = Sightings(spec, reader.outcomes(cohorts))
-        return stored_loans.prepare(model, ledger, reader.loans(cohorts, keys), sightings).loans
+        return stored_loans.read(session, model, ledger, cohorts, outcomes=True).loans
 
     finished = months.shift(months.of(clock.today(spec, session.now)), -1)
     last = spec.cohorts(min(month or finished, finished))[-1]

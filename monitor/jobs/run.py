@@ -52,6 +52,11 @@ def months_to_run(session: Session, name: str, runner: "Runner | None" = None) -
     return months.between(with_loans[0], last)
 
 
+def refuse_unless_begun(session: Session, model: Model, month: str) -> None:
+    if month > months.of(clock.today(model.spec, session.now)):
+        raise InputError(f"{month} has not begun, so there is nothing to evaluate.")
+
+
 class Runner:
     """Keeps baselines and Spark sources open, so that a series of months reads them once."""
 
@@ -76,8 +81,7 @@ class Runner:
     def run(self, session: Session, name: str, month: str) -> Ran:
         """Under the model's newest model file and baseline."""
         model = models.hold(session, name)
-        if month > months.of(clock.today(model.spec, session.now)):
-            raise InputError(f"{month} has not begun, so there is nothing to evaluate.")
+        refuse_unless_begun(session, model, month)
         baseline = baseline_jobs.current(session, model)
         unfinished = baseline.facts.outcomes in baseline_jobs.UNFINISHED
         if unfinished or baseline.model_version != model.version:

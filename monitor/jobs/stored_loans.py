@@ -17,8 +17,12 @@ from monitor.errors import InputError
 from monitor.spec import Field, number_key, text_key
 from monitor.spec.scorecard import fillable
 from monitor.spool import Spool, View
-from monitor.store.ledger import Ledger
+from monitor.store.database import Session
+from monitor.store.ledger import SIDES, Ledger
 from monitor.store.models import Model
+from monitor.store.reader import Reader
+
+GROUP_ROWS = 2_000_000  # of loans and observations
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,35 @@ class StoredLoans:
     def digest(self, *, outcomes: bool) -> str:
         total = self.with_outcomes if outcomes else self.content
         return f"{self.by_load.total()}:{total % 2**64:016x}"
+
+
+def read(
+    session: Session,
+    model: Model,
+    ledger: Ledger,
+    months: Sequence[str],
+    *,
+    outcomes: bool,
+    narrow: bool = False,
+) -> StoredLoans:
+    reader, keys, parts = Reader(session, model, ledger), columns_to_read(model, narrow=narrow), []
+    for group in _groups(ledger, months):
+        seen = Sightings(model.spec, reader.outcomes(group) if outcomes and group else ())
+        parts.append(prepare(model, ledger, reader.loans(group, keys), seen, narrow=narrow))
+    return joined(parts)
+
+
+def _groups(ledger: Ledger, months: Sequence[str]) -> list[list[str]]:
+    """Small months go together. Large ones go alone, since their outcomes are matched in memory."""
+    groups: list[list[str]] = [[]]
+    held = 0
+    for month in months:
+        if held >= GROUP_ROWS:
+            groups, held = [*groups, []], 0
+        groups[-1].append(month)
+        sides = (getattr(load.contents, side) for load in ledger.deliveries for side in SIDES)
+        held += sum(side.months[month].rows for side in sides if month in side.months)
+    return groups
 
 
 def joined(parts: Sequence[StoredLoans]) -> StoredLoans:

@@ -17,7 +17,7 @@ from monitor.store.database import Session
 from monitor.store.digests import RowDigest
 from monitor.store.ledger import NO_MONTH, Ledger, Side, Stored, Unit
 from monitor.store.models import Model
-from monitor.store.tables import events, metadata
+from monitor.store.tables import events
 
 _ROWS_AT_ONCE, _BULKY_ROWS_AT_ONCE = 2000, 20
 
@@ -26,10 +26,6 @@ _ROWS_AT_ONCE, _BULKY_ROWS_AT_ONCE = 2000, 20
 class Fault:
     event: int | None  # where in the chain, if it has a place there
     message: str
-
-
-def history_tables() -> list[Table]:
-    return [table for table in metadata.sorted_tables if table.info.get("history")]
 
 
 def stream(session: Session, query: Select[Any], bulky: bool = False) -> Iterator[dict[str, Any]]:

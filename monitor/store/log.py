@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from sqlalchemy import func, select
 
 from monitor.store.database import Session
-from monitor.store.tables import events, metadata, models
+from monitor.store.tables import events, history_tables, models
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Search:
 
 
 def kinds() -> list[str]:
-    return sorted(name for name, table in metadata.tables.items() if table.info.get("history"))
+    return sorted(table.name for table in history_tables())
 
 
 def search(session: Session, wanted: Search, most: int) -> list[Event]:

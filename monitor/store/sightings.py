@@ -9,6 +9,7 @@ from monitor.spec.outcome import Meaning, Outcome
 from monitor.store import bulk, row_tables
 from monitor.store.database import Session
 from monitor.store.ledger import Ledger, integers
+from monitor.store.matching import Incoming
 from monitor.store.models import Model
 
 _AGEING = (Meaning.GOOD, Meaning.INDETERMINATE)  # count only if seen once the window has closed
@@ -25,9 +26,10 @@ def are_news(
 ) -> NDArray[np.bool_]:
     """All but those that repeat a loan's last sighting, with no window closing in between."""
     news = np.ones(seen.num_rows, bool)
-    if not any(load.contents.outcomes.months for load in ledger.deliveries):
+    if not Incoming(session, model, ledger, seen).needs_search():
         return news
-    session.driver.execute("""
+    session.driver.execute(f"""
+        {row_tables.JOIN_BY_HASH};
         CREATE TEMPORARY TABLE IF NOT EXISTS sighted (
             position bigint, id text COLLATE "C", date date, status text, as_of date, bad_date date
         ) ON COMMIT DROP;

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from monitor import InputError, months, rows
-from monitor.jobs import book
+from monitor.jobs import stored_loans
 from monitor.jobs.proof.replay import replay
 from monitor.store.matching import Incoming
 from tests import books
@@ -171,7 +171,7 @@ def test_months_that_are_read_one_by_one_replay_a_run_that_read_them_together(
     lender.load(books.book(months.between("2024-01", "2024-06"), 400), as_of=date(2024, 7, 1))
     together = lender.run()
     assert together["performance"]["loans"] == 1200
-    monkeypatch.setattr(book, "GROUP_ROWS", 1)
+    monkeypatch.setattr(stored_loans, "GROUP_ROWS", 1)
     assert lender.call(replay, books.MONTH).is_same
 
 

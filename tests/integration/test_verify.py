@@ -14,6 +14,7 @@ from monitor.jobs.proof import pack
 from monitor.jobs.proof.verify import Head, verify
 from monitor.roles import Scope
 from monitor.store import history, integrity
+from monitor.store.tables import history_tables
 from tests import books
 from tests.people import act, govern, hire
 from tests.product import Lender
@@ -60,7 +61,7 @@ def first_fault(database, head=None, **options):
 
 
 def test_a_changed_deleted_or_added_row_is_named_in_every_history_table(full, cli):
-    for table in integrity.history_tables():
+    for table in history_tables():
         name = table.name
         ((last,),) = full.sql(f"SELECT max(id) FROM {name}")
         assert last, f"fill {name} in the fixture"

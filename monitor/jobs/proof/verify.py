@@ -14,6 +14,7 @@ from monitor.store import history, integrity, models, tables
 from monitor.store.database import Database, Session
 from monitor.store.integrity import Fault
 from monitor.store.ledger import SIDES, Ledger
+from monitor.store.tables import history_tables
 
 MOST_FAULTS = 20
 _DESCRIBE_ROWS = ("models", "model_versions", "retirements", "loads")
@@ -107,7 +108,7 @@ def records(session: Session, earlier: Head | None = None) -> tuple[Verification
     if not history.has_chain(session):
         return Verification(faults=[Fault(None, "The table events is missing.")]), False
     done.follow(integrity.log(session), earlier)
-    for table in integrity.history_tables():
+    for table in history_tables():
         if done.note(integrity.table_faults(session, table)) and table.name in _DESCRIBE_ROWS:
             described = False
     return done, described

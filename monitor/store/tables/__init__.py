@@ -1,5 +1,7 @@
 """The tables that Alembic manages. Each model's loans and outcomes are in `row_tables`."""
 
+from sqlalchemy import Table
+
 from monitor.store.tables import access, governance, operations
 from monitor.store.tables.core import (
     baselines,
@@ -18,6 +20,7 @@ __all__ = [
     "baselines",
     "events",
     "governance",
+    "history_tables",
     "loads",
     "metadata",
     "model_versions",
@@ -27,3 +30,7 @@ __all__ = [
     "retirements",
     "runs",
 ]
+
+
+def history_tables() -> list[Table]:
+    return [table for table in metadata.sorted_tables if table.info.get("history")]
