@@ -135,6 +135,12 @@ class Distribution:
     def share_under(self, values: Floats) -> Floats:
         return self._cumulative[np.searchsorted(self.values, values, "left")] / self.total
 
+    def shares(self, values: Floats) -> tuple[Floats, Floats]:
+        """`share_under` and `share_up_to`, from one search."""
+        under = np.searchsorted(self.values, values, "left")
+        up_to = under + (self.values.take(under, mode="clip") == values)
+        return self._cumulative[under] / self.total, self._cumulative[up_to] / self.total
+
     def quantiles(self, shares: Floats) -> Floats:
         """Observed values: for each share, the lowest value with that much at or under it."""
         # The allowance keeps 0.3 × 10 from landing a hair above three loans.

@@ -39,7 +39,8 @@ def ks_distance(baseline: Distribution, current: Distribution) -> float:
     few, many = sorted((baseline, current), key=lambda sample: len(sample.values))
     up_to = np.cumsum(few.weights) / few.total
     under = np.append(0.0, up_to[:-1])
-    gaps = up_to - many.share_up_to(few.values), many.share_under(few.values) - under
+    many_under, many_up_to = many.shares(few.values)
+    gaps = up_to - many_up_to, many_under - under
     return max(float(gaps[0].max()), float(gaps[1].max()), 0.0)
 
 

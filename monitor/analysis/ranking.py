@@ -58,7 +58,8 @@ class Estimate:
 
 def place(risks: Floats, among: Distribution) -> Floats:
     """The share of the others that each risk is over, a tie counting half."""
-    return (among.share_under(risks) + among.share_up_to(risks)) / 2
+    under, up_to = among.shares(risks)
+    return (under + up_to) / 2
 
 
 def auc(goods: Distribution, bads: Distribution, sizes: tuple[float, float]) -> Estimate:
@@ -94,10 +95,7 @@ def gini(area: Estimate) -> Estimate:
 def _gaps(goods: Distribution, bads: Distribution) -> tuple[Floats, Floats]:
     """Shares of goods and of bads at or over each bad's risk, then of those strictly over it."""
     at = bads.values
-    return (
-        1 - np.concatenate([goods.share_under(at), goods.share_up_to(at)]),
-        1 - np.concatenate([bads.share_under(at), bads.share_up_to(at)]),
-    )
+    return 1 - np.concatenate(goods.shares(at)), 1 - np.concatenate(bads.shares(at))
 
 
 def ks(

@@ -57,10 +57,14 @@ def create(session: Session, model: Model) -> None:
 
 
 def index_new_rows(session: Session, model: Model, side: Side) -> None:
+    """Until then, every search has to read them."""
+    session.driver.execute(f"SELECT brin_summarize_new_values('{table(model, side)}_ranges')")
+
+
+def analyse(session: Session, model: Model, side: Side) -> None:
     """Autovacuum would do this, but the embedded server seldom runs for long enough."""
     name, corrections = table(model, side), ", replaces_month" if side == "loans" else ""
     session.driver.execute(f"""
-        SELECT brin_summarize_new_values('{name}_ranges');
         SET LOCAL default_statistics_target = 20;
         ANALYZE {name} (id, load, month{corrections})
     """)

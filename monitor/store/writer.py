@@ -117,7 +117,7 @@ class LoadWriter:
         if not stored and (not repeats or contents.fingerprint in known):
             return False
         for side in stored:
-            row_tables.index_new_rows(self._session, self._model, side)
+            row_tables.analyse(self._session, self._model, side)
         history.append(
             self._session,
             loads,
@@ -174,6 +174,7 @@ class LoadWriter:
             batch = batch.append_column(name, column)
         with meanwhile(lambda: progress.add(batch, months)):
             bulk.copy_in(self._session, row_tables.table(self._model, side), batch)
+            row_tables.index_new_rows(self._session, self._model, side)
 
 
 def _month_days(loans: pa.RecordBatch) -> Days:
