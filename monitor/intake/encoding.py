@@ -9,11 +9,11 @@ _TOO_LITTLE = re.compile(rb"(?:[\xc4-\xdf][\xa1-\xbf]){1,2}")
 _CLEAR_LEAD = 0.1  # in the library's measure of how garbled a reading is
 
 
-def encoding_of(block: bytes) -> str | None:
+def encoding_of(block: bytes, wide: bool) -> str | None:
     """None unless the text leaves no doubt, since a wrong guess would pass as new categories."""
     from charset_normalizer import from_bytes
 
-    if b"\0" in block:
+    if wide:
         sample, choices = block[: len(block) // 2 * 2][:256], ["utf_16", "utf_16_le", "utf_16_be"]
         best = from_bytes(sample, cp_isolation=choices, threshold=1).best()
         return best.encoding if best else None

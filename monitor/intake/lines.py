@@ -15,7 +15,8 @@ from monitor.intake.problems import Problems
 BLOCK_BYTES = 4 << 20
 
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_NOT_ASCII = (b"\0", b"\x1b$")  # UTF-16 and ISO 2022, whose bytes may all be under 128
+_ISO_2022 = b"\x1b$"  # its bytes may all be under 128, as may those of UTF-16
+_NUL = "the line holds a NUL, so the file is damaged or is not text. Export it again as CSV UTF-8."
 _NOT_TEXT = (
     "this is not text in {encoding}. Save it as CSV in UTF-8, or name its encoding in the "
     'model file, such as [input] encoding = "gb18030".'
@@ -41,6 +42,8 @@ class TextFile:
             if old_mac is None:
                 old_mac = b"\n" not in block
             block = rest + (block.replace(b"\r", b"\n") if old_mac else block)
+            if (nul := block.find(b"\0")) >= 0:
+                raise self.problems.fatal(_NUL, line + line_count(block[:nul]))
             end = block.rfind(b"\n") + 1
             block, rest = block[:end], block[end:]
             count = line_count(block)
@@ -61,27 +64,27 @@ class TextFile:
 
     def _decoded(self) -> Iterator[bytes]:
         decoder, encoding = None, self.encoding
-        for block in self._unpacked():
-            if not decoder and block.isascii() and not any(sign in block for sign in _NOT_ASCII):
+        for number, block in enumerate(self._unpacked()):
+            # Only a file's start can show UTF-16. A NUL further on is damage.
+            wide = number == 0 and (block.startswith(_MARKS) or b"\0" in block[:256])
+            if not (decoder or wide) and block.isascii() and _ISO_2022 not in block:
                 yield block  # ASCII says nothing yet about the encoding
                 continue
             try:
                 if not decoder:
-                    encoding = self._encoding_of(block)
+                    encoding = self._encoding_of(block, wide)
                     decoder = codecs.getincrementaldecoder(encoding)()
                 text = decoder.decode(block, final=not block)
             except UnicodeError as error:
                 raise self.problems.fatal(_NOT_TEXT, encoding=encoding) from error
-            if "\0" in text:
-                raise self.problems.fatal(_NOT_TEXT, encoding=encoding)
             yield text.replace("\ufeff", "").encode()
 
-    def _encoding_of(self, block: bytes) -> str:
+    def _encoding_of(self, block: bytes, wide: bool) -> str:
         if block.startswith((b"PK\x03\x04", b"PAR1", b"\x1f\x8b")):
             raise self.problems.fatal("only CSV and JSON Lines are read packed. Unpack it first.")
         if block.startswith(codecs.BOM_UTF8):
             return "utf_8"
-        shown = encoding_of(block)
+        shown = encoding_of(block, wide)
         # A model's files come from several systems, and UTF-8 would pass as the named encoding.
         clear = shown == "utf_8" or block.startswith(_MARKS)
         if encoding := (shown if clear else None) or self.encoding or shown:

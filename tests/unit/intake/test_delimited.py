@@ -131,6 +131,16 @@ def test_utf8_is_still_read_when_another_encoding_is_named(small_batches, saved,
         assert found.loans["text:purpose"][-1] == word
 
 
+@pytest.mark.parametrize("word", ["car", "Möbel"])
+@pytest.mark.parametrize("block_bytes", [300, 1 << 20])
+def test_a_stray_nul_is_refused_by_its_line_and_never_taken_for_utf16(
+    saved, monkeypatch, word, block_bytes
+):
+    monkeypatch.setattr("monitor.intake.lines.BLOCK_BYTES", block_bytes)
+    text = "\n".join([HEADER, *lines(30), f"X\0,2014-10,0.1,1,{word},Paid", ""])
+    assert "line 32: the line holds a NUL" in refusal(saved(text))
+
+
 def test_a_named_encoding(saved):
     path = saved(f"{HEADER}\nX,2014-10,0.1,1,Авто,Paid".encode("cp1251"))
     found = read(path, model(more='[input]\nencoding = "cp1251"'))
