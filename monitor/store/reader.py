@@ -1,6 +1,7 @@
 """Reads stored loans and outcomes as they stood after a given load."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 
@@ -30,7 +31,7 @@ class Reader:
         if not (self._ledger.withdrawn or self._ledger.purged or self._is_corrected([month])):
             return bool(self._ledger.holding("loans", [month]))
         query = row_tables.any_row(f"{self._loans} l WHERE {self._current([month])}")
-        return bool(self._session.driver.execute(query).fetchall())
+        return bool(self._ask(query))
 
     def outcomes(self, months: Collection[str]) -> Iterator[pa.RecordBatch]:
         """Every standing observation of these months' loans, and perhaps some others."""
@@ -76,7 +77,11 @@ class Reader:
                 SELECT FROM {self._loans} l WHERE {self._same} AND l.load <= {ledger.last}
                 AND ({ledger.stands("loans", "l")} OR l.load = ANY({integers(baselines)}))
             )"""
-        return int(self._session.driver.execute(query).fetchall()[0][0])
+        return int(self._ask(query)[0][0])
+
+    def _ask(self, query: str) -> list[Any]:
+        self._session.driver.execute(row_tables.JOIN_BY_HASH)
+        return self._session.driver.execute(query, prepare=False).fetchall()
 
     @property
     def _same(self) -> str:

@@ -5,12 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pandas as pd
+import psycopg
 import pytest
 
 from monitor import InputError, months, rows
 from monitor.jobs import stored_loans
 from monitor.jobs.proof.replay import replay
+from monitor.store import models
+from monitor.store.ledger import Ledger
 from monitor.store.matching import Incoming
+from monitor.store.reader import Reader
 from tests import books
 from tests.product import COMMAND, Lender, saved
 
@@ -173,6 +177,31 @@ def test_months_that_are_read_one_by_one_replay_a_run_that_read_them_together(
     assert together["performance"]["loans"] == 1200
     monkeypatch.setattr(stored_loans, "GROUP_ROWS", 1)
     assert lender.call(replay, books.MONTH).is_same
+
+
+def test_a_run_never_searches_the_loans_once_for_each_stray_outcome(database, monkeypatch):
+    lender, loans = Lender(database, launch=False), books.loans(3000)
+    lender.load(loans)
+    lender.load(pd.DataFrame({"id": list("abcdefghij"), "bad": 1}), outcomes=True)
+    lender.load(loans[:10].assign(pd=0.5))
+    plans, execute = [], psycopg.Connection.execute
+
+    def explained(connection, query, **options):
+        if "loans_1" in query:
+            plans.append(str(execute(connection, f"EXPLAIN {query}").fetchall()))
+        return execute(connection, query, **options)
+
+    for question, answer in [
+        (Reader.unmatched_outcomes, 10),
+        (lambda r: r.has_loans(books.MONTH), 1),
+    ]:
+        with database.session() as session, monkeypatch.context() as patch:
+            model = models.get(session, lender.name)
+            reader = Reader(session, model, Ledger.read(session, model))
+            patch.setattr(psycopg.Connection, "execute", explained)
+            assert question(reader) == answer
+        assert "Anti Join" in plans[-1]
+        assert "Nested Loop" not in plans[-1]
 
 
 def test_a_fault_in_a_late_batch_stores_nothing(any_database, monkeypatch):
