@@ -156,6 +156,7 @@ class _Seen:
         self.last_good = each(np.maximum, np.where(meanings == Meaning.GOOD.value, as_of, NO_DAY))
         self.closed = each(np.logical_or, meanings == Meaning.CLOSED.value)
         self._each = starts, meanings, as_of, late, order
+        self._firsts: dict[tuple[Meaning, int], Days] = {}
 
     @cached_property
     def last_clear(self) -> Days:
@@ -164,21 +165,30 @@ class _Seen:
         clear = np.isin(meanings, [Meaning.GOOD, Meaning.INDETERMINATE])
         return np.maximum.reduceat(np.where(clear, as_of, NO_DAY), starts)
 
-    def early_label(self, number: int, at: NDArray[np.intp], closes: np.ndarray) -> np.ndarray:
-        """From the sightings up to the first after a short window closed, if it came in time."""
-        starts, meanings, as_of, late, order = self._each
+    @cached_property
+    def _stamps(self) -> NDArray[np.int64]:
+        """Each dated status as one rising number: its loan in the high bits, and then its day."""
+        starts, meanings, as_of, *_others = self._each
         loan = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(as_of)))
         dated = (as_of != NO_DAY) & (meanings != NO_STATUS)
-        stamps = np.append(((loan << 33) + as_of)[dated], np.iinfo(np.int64).max)
-        first, after = (np.searchsorted(stamps, (at << 33) + day) for day in (NO_DAY, closes))
-        timely = stamps[after] <= (at << 33) + closes + GRACE_DAYS
+        return np.append(((loan << 33) + as_of)[dated], np.iinfo(np.int64).max)
 
-        def seen(kind: np.ndarray) -> np.ndarray:
-            so_far = np.append(0, np.cumsum(kind[dated]))
-            return np.asarray(so_far[after + timely] > so_far[first])
+    def _first_seen(self, meaning: Meaning, late_bits: int = 0) -> Days:
+        """The first day on which each loan was seen so. It is kept, since every batch asks."""
+        if (meaning, late_bits) not in self._firsts:
+            starts, meanings, as_of, late, order = self._each
+            so = ((meanings == meaning.value) | (late[order] & late_bits != 0)) & (as_of != NO_DAY)
+            first = np.minimum.reduceat(np.where(so, as_of, NEVER), starts)
+            self._firsts[meaning, late_bits] = first
+        return self._firsts[meaning, late_bits]
 
-        bad = seen((late[order] >> number & 1 == 1) | (meanings == Meaning.BAD.value))
-        good = timely | seen(meanings == Meaning.CLOSED.value)
+    def early_label(self, number: int, at: NDArray[np.intp], closes: np.ndarray) -> np.ndarray:
+        """From the sightings up to the first after a short window closed, if it came in time."""
+        after = self._stamps[np.searchsorted(self._stamps, (at << 33) + closes)] - (at << 33)
+        timely = after <= closes + GRACE_DAYS
+        last_day = np.where(timely, after, closes - 1)
+        bad = self._first_seen(Meaning.BAD, 1 << number)[at] <= last_day
+        good = timely | (self._first_seen(Meaning.CLOSED)[at] <= last_day)
         return np.select([bad, good], [Label.BAD, Label.GOOD], Label.UNKNOWN)
 
 

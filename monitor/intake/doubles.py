@@ -85,10 +85,10 @@ class Doubles:
         return np.flatnonzero(self._prefixes[self._unmarked])
 
     def _remember(self, run: _Run) -> None:
-        # Each run is searched for every batch, so small ones are joined.
-        while self._runs and len(self._runs[-1].keys) <= min(
-            2 * len(run.keys), rows.BATCH_ROWS - 1
-        ):
+        # Each run is searched for every batch, so small ones are joined. What is small grows with
+        # the input, or the time would grow with its square; joining large ones would take memory.
+        small = max(rows.BATCH_ROWS - 1, sum(len(each.keys) for each in self._runs) // 16)
+        while self._runs and len(self._runs[-1].keys) <= min(2 * len(run.keys), small):
             run = self._runs.pop().joined(run)
         if len(run.keys):
             self._runs.append(run)

@@ -1,5 +1,7 @@
+import tracemalloc
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -254,3 +256,20 @@ def test_each_month_of_a_recurring_account_has_its_own_outcome():
     baseline = monitor.Baseline.fit(books.model(kind="behaviour", features=None), books.launch())
     results = [baseline.evaluate(loans, m, outcomes=outcomes) for m in ("2024-05", "2024-06")]
     assert [result.to_dict()["performance"]["bads"] for result in results] == [0, 1]
+
+
+def test_a_batch_is_labelled_without_a_pass_over_all_sightings():
+    """Such a pass for each batch would make the time grow with the square of the loans."""
+    early = '[[outcome.early]]\nname = "Late"\nwindow_months = 1\nalso_bad = ["Late"]\n'
+    spec, count = monitor.Spec.parse(books.model_text(outcome=STATUSES) + early), 200_000
+    ids, no_days = pa.array(np.arange(count)).cast(pa.string()), pa.nulls(count, pa.date32())
+    seen = [ids, no_days, pa.repeat("Late", count), pa.repeat(day("2023-02-28"), count), no_days]
+    sightings = Sightings(spec, [pa.record_batch(seen, schema=rows.OUTCOMES)])
+    loan = pa.record_batch({"id": ["7"], "date": [day("2023-01-15")]})
+    sightings.label(loan)
+    tracemalloc.start()
+    labelled = sightings.label(loan)
+    _now, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert labelled["early_0"].to_pylist() == [BAD]
+    assert peak < count

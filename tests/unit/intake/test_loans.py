@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor import rows
 from monitor.intake import limits
 from monitor.intake.doubles import Doubles
 from tests.unit.intake.reading import HEADER, cells, lines, model, read, refusal, table
@@ -148,3 +149,14 @@ def test_limits_on_cells_and_categories(monkeypatch, small_batches):
     assert "NUL" in refusal(table(purpose=["a\0b"]))
     monkeypatch.setattr(limits, "CATEGORIES", 5)
     assert "over 5 categories" in refusal(table(purpose=list("abcdef")))
+
+
+def test_a_long_input_is_searched_for_doubles_in_few_runs(monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_ROWS", 10)
+    doubles, numbers = Doubles(), np.arange(10_000)
+    keys = rows.mix(numbers.astype(np.uint64))
+    for part in numbers.reshape(1000, 10):
+        assert doubles.see(keys[part], keys[part], part).first.all()
+    assert len(doubles._runs) < 100
+    again = doubles.see(keys, ~keys, numbers)
+    assert (again.first.any(), again.earlier_lines.tolist()) == (False, numbers.tolist())
