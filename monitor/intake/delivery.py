@@ -271,6 +271,11 @@ class Delivery:
         cure = "Keep the right one; a correction goes in a later file."
         if seen is self._seen_outcomes:
             cure += " Snapshots of several days need the column that outcome.as_of names."
+        elif "as_of" in batch.values and set(self._spec.flag_fields) & set(self.fields):
+            cure += (
+                " In a snapshot from before an early flag's window closed, its 0 counts as a blank:"
+                " give such snapshots as outcomes alone, without the flag."
+            )
         elif not self._spec.recurring:
             cure += ' If accounts are scored each month, set kind = "behaviour".'
         elif not self.has_dates:

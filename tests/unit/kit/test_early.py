@@ -170,6 +170,16 @@ def test_a_flag_among_outcomes_alone_is_refused():
         books.evaluate(model(FLAG), LAUNCH, loans[["id", "date", "pd"]], outcomes=loans)
 
 
+def test_snapshots_that_differ_only_in_whether_a_flag_was_ripe_are_told_so():
+    early, ripe = flagged("2024-05", 40, seen="2024-05-31"), flagged("2024-05", 40)
+    with pytest.raises(InputError, match="its 0 counts as a blank"):
+        warning(model(FLAG), pd.concat([early, ripe]))
+    cured = books.evaluate(
+        model(FLAG), flagged("2020-01", 40), ripe, outcomes=early.drop(columns="fpd"), only="early"
+    )
+    assert cured["early_warning"]["outcomes"][0]["now"]["ratio"] == pytest.approx(1)
+
+
 def test_a_flag_that_is_no_flag_is_refused():
     with pytest.raises(InputError, match="is not a flag"):
         warning(model(FLAG), flagged("2024-05", 0).assign(fpd="yes"))
