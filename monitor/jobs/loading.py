@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
 
 from monitor import clock, intake
 from monitor.errors import InputError
@@ -16,7 +15,7 @@ from monitor.store.writer import LoadWriter
 
 Progress = Callable[[int], object]  # is told how many more rows are done
 
-SEARCHED_BYTES, MOST_CHUNKS = 160 << 20, 15  # how much may join the first chunk in a search
+SEARCHED_BYTES, SEARCHED_ROWS = 160 << 20, 15 << 16  # how much may join a search's first chunk
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,15 @@ def _gathered(chunks: Iterator[intake.Chunk], writer: LoadWriter) -> Iterator[in
     for chunk in chunks:
         first = chunk.loans or chunk.outcomes
         if first is not None and writer.needs_search(first):
-            chunk = chunk.joined(islice(chunks, min(SEARCHED_BYTES // first.nbytes, MOST_CHUNKS)))
+            chunk = chunk.joined(_enough_for_a_search(chunks))
+        yield chunk
+
+
+def _enough_for_a_search(chunks: Iterator[intake.Chunk]) -> Iterator[intake.Chunk]:
+    count = size = 0
+    while count < SEARCHED_ROWS and size < SEARCHED_BYTES and (chunk := next(chunks, None)):
+        sides = [side for side in (chunk.loans, chunk.outcomes) if side is not None]
+        count, size = count + max(map(len, sides)), size + sides[0].nbytes
         yield chunk
 
 

@@ -74,18 +74,24 @@ class Incoming:
         Ids mostly rise with time, and then the index shows at once that there are none.
         """
         near = f"""{row_tables.table(self._model, side)} stored
-            WHERE stored.id BETWEEN %(min)s AND %(max)s AND stored.load = ANY({integers(loads)})"""
-        if self._months:
-            unfiled = " OR stored.month IS NULL" if side == "outcomes" else ""
-            near += f" AND (stored.month = ANY({dates(self._months)}){unfiled})"
+            WHERE {self.within(side, "stored")} AND stored.load = ANY({integers(loads)})"""
         return near if loads and self._ask(row_tables.any_row(near)) else None
 
+    def within(self, side: Side, alias: str) -> str:
+        """SQL by which the index passes over rows of other loans. Its parameters are `bounds`."""
+        within = f"{alias}.id BETWEEN %(min)s AND %(max)s"
+        if self._months:
+            unfiled = f" OR {alias}.month IS NULL" if side == "outcomes" else ""
+            within += f" AND ({alias}.month = ANY({dates(self._months)}){unfiled})"
+        return within
+
     @cached_property
-    def _ids(self) -> Any:
+    def bounds(self) -> Any:
         return pc.min_max(self._batch["id"]).as_py()
 
     def _ask(self, query: str) -> list[Any]:
-        return self._session.driver.execute(query, self._ids, binary=True, prepare=False).fetchall()
+        driver = self._session.driver
+        return driver.execute(query, self.bounds, binary=True, prepare=False).fetchall()
 
     def _stage(self) -> None:
         if self._staged:

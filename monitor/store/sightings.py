@@ -25,8 +25,8 @@ def are_news(
     session: Session, model: Model, outcome: Outcome, ledger: Ledger, seen: pa.RecordBatch
 ) -> NDArray[np.bool_]:
     """All but those that repeat a loan's last sighting, with no window closing in between."""
-    news = np.ones(seen.num_rows, bool)
-    if not Incoming(session, model, ledger, seen).needs_search():
+    news, incoming = np.ones(seen.num_rows, bool), Incoming(session, model, ledger, seen)
+    if not incoming.needs_search():
         return news
     session.driver.execute(f"""
         {row_tables.JOIN_BY_HASH};
@@ -47,22 +47,24 @@ def are_news(
                 max(o.as_of) OVER (PARTITION BY s.position) AS latest
             FROM sighted s JOIN {row_tables.table(model, "outcomes")} o
             ON o.id = s.id AND {row_tables.same_month(model, "o", "s")}
-            WHERE {ledger.stands("outcomes", "o")}
+            WHERE {ledger.stands("outcomes", "o")} AND {incoming.within("outcomes", "o")}
             ORDER BY s.position, o.load DESC, o.as_of DESC
         ), windows AS MATERIALIZED (
             SELECT s.position, bool_or({closes} > s.seen AND {closes} <= s.as_of) AS closed
             FROM last s JOIN {row_tables.table(model, "loans")} l
             ON {row_tables.same_loan(model, "l", "s")}, unnest({integers(ages(outcome))}) months
+            WHERE {incoming.within("loans", "l")}
             GROUP BY s.position
         )
         SELECT string_agg(int8send(position), '') FROM last LEFT JOIN windows USING (position)
         WHERE unchanged AND seen = latest AND seen < as_of AND NOT (
-            status IS NOT NULL AND status = ANY(%s::text[])
+            status IS NOT NULL AND status = ANY(%(ageing)s::text[])
             AND coalesce(closed, date_trunc('month', seen) < date_trunc('month', as_of))
         )
     """
     statuses = rows.spellings(seen["status"])[0] if outcome.window_months else []
     ageing = [status for status in statuses if outcome.meaning(status) in _AGEING]
-    ((stale,),) = session.driver.execute(query, [ageing], binary=True, prepare=False).fetchall()
+    values = incoming.bounds | {"ageing": ageing}
+    ((stale,),) = session.driver.execute(query, values, binary=True, prepare=False).fetchall()
     news[np.frombuffer(stale or b"", ">i8")] = False
     return news

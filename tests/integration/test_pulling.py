@@ -1,9 +1,13 @@
 import os
+import re
 import sqlite3
 from contextlib import closing
+from datetime import date
+from itertools import chain
 from urllib.parse import urlsplit
 
 import pandas as pd
+import psycopg
 import pytest
 from sqlalchemy import create_engine
 
@@ -125,6 +129,31 @@ def test_only_changed_statuses_are_stored_again(database, sqlite, tmp_path):
             connection.execute("update loans set bad = ? where id = '2024-06-0'", [bad])
         stored.append(pull(service, f"2024-{day}").loaded[0].contents.outcomes.new)
     assert stored == [20, 0, 1, 1, 20, 0]
+
+
+def test_a_querys_many_batches_share_one_search_of_their_own_months(
+    database, sqlite, tmp_path, monkeypatch
+):
+    source = {"outcomes": {"url_env": "WAREHOUSE", "query": "select * from statuses"}}
+    service = Service(database, tmp_path, kind="behaviour", source=source, outcome=WINDOW)
+    may = books.loans(100).assign(date="2024-05-15", bad=0)
+    june = may.assign(date="2024-06-15")
+    service.on("2024-09-01").load(pd.concat([may, june]), as_of=date(2024, 8, 31))
+    insert(sqlite, "statuses", june[["id", "date"]].assign(bad=[1] * 7 + [0] * 93))
+    searches, execute = [], psycopg.Connection.execute
+
+    def explained(connection, query, *values, **options):
+        if "FROM sighted" in query:
+            plan = execute(connection, f"EXPLAIN (ANALYZE) {query}", *values).fetchall()
+            searches.append(
+                re.findall(r"on (\w+_1) .*actual.* rows=(\d+)", "\n".join(chain(*plan)))
+            )
+        return execute(connection, query, *values, **options)
+
+    monkeypatch.setattr(psycopg.Connection, "execute", explained)
+    monkeypatch.setattr("monitor.jobs.pulling.warehouse._FETCHED_ROWS", 2)
+    assert pull(service, "2024-09-02").loaded[0].contents.outcomes.new == 7
+    assert list(map(dict, searches)) == [{"outcomes_1": "100", "loans_1": "100"}]
 
 
 def test_outcomes_without_a_watermark_of_their_own_are_still_followed(database, sqlite, tmp_path):
