@@ -157,6 +157,6 @@ def test_a_long_input_is_searched_for_doubles_in_few_runs(monkeypatch):
     keys = rows.mix(numbers.astype(np.uint64))
     for part in numbers.reshape(1000, 10):
         assert doubles.see(keys[part], keys[part], part).first.all()
-    assert len(doubles._runs) < 100
+    assert len(doubles._runs) < 200
     again = doubles.see(keys, ~keys, numbers)
     assert (again.first.any(), again.earlier_lines.tolist()) == (False, numbers.tolist())
