@@ -7,12 +7,11 @@ from pathlib import Path
 from monitor.report import html, pdf
 from monitor.result import Evaluation
 
-if sys.argv[2] == "plain":
-    page = Path(sys.argv[1]).with_suffix(".html").read_text()
-    html.document = lambda *_, **__: page
-evaluation = Evaluation.model_validate_json(Path(sys.argv[1]).read_text())
-if sys.argv[2] == "prepare":
-    plain = re.sub(r"<svg.*?</svg>|<img[^>]*>", "", html.document(evaluation), flags=re.S)
-    Path(sys.argv[1]).with_suffix(".html").write_text(plain)
+result, form = Path(sys.argv[1]), sys.argv[2]
+evaluation, page = Evaluation.model_validate_json(result.read_text()), result.with_suffix(".html")
+if form == "prepare":
+    page.write_text(re.sub(r"<svg.*?</svg>|<img[^>]*>", "", html.document(evaluation), flags=re.S))
+elif form == "plain":  # WeasyPrint alone, with no template and no fitting of page one
+    pdf.Press().archival(evaluation, lambda _evaluation: page.read_text(), result.name)
 else:
     pdf.render(evaluation)
