@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 
 from monitor import months
 from monitor.demo import book, people
-from monitor.demo.book import MODEL_FILE
 from monitor.demo.calendar import Calendar
 from monitor.jobs import baseline, loading, registry, reporting
 from monitor.jobs.notify import breaches, reports
@@ -37,7 +36,9 @@ def calendar(database: Database) -> Calendar:
     with database.session() as session:
         if begun := models.versions(session, book.NAME):
             return Calendar.moving(book.MONTHS[0], months.of(begun[0].created_at.astimezone(UTC)))
-        return Calendar.moving(book.MONTHS[-1], due.last_due(Spec.parse(MODEL_FILE), session.now))
+        return Calendar.moving(
+            book.MONTHS[-1], due.last_due(Spec.parse(book.MODEL_FILE), session.now)
+        )
 
 
 def play(
@@ -76,7 +77,7 @@ class _Story:
     def launch(self) -> None:
         with self._step(people.ADMIN) as session:
             if not models.versions(session, book.NAME):
-                registry.add(session, Spec.parse(MODEL_FILE, self._folder.resolve()))
+                registry.add(session, Spec.parse(book.MODEL_FILE, self._folder.resolve()))
                 launch = self._folder / "launch.csv"
                 baseline.set_from_file(session, book.NAME, launch, sample="holdout")
                 people.hire(session)
@@ -104,7 +105,7 @@ class _Story:
 
     def _load_outcomes(self, month: str) -> None:
         """Of the cohort whose window has just closed; at the end, of the younger ones too."""
-        cohort = Spec.parse(MODEL_FILE).cohorts(month)[-1]
+        cohort = Spec.parse(book.MODEL_FILE).cohorts(month)[-1]
         compare = pc.greater_equal if month == self._months[-1] else pc.equal
         table = self._outcomes.filter(compare(self._scored_in, cohort))
         if len(table):

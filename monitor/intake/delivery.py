@@ -1,10 +1,11 @@
 """One file, frame or query, read as loans or outcomes of one model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from os import PathLike
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +22,11 @@ from monitor.intake.sources import Source
 from monitor.result.record import Receipt
 from monitor.rows import Hashes
 from monitor.spec import Field, Spec
+from monitor.spec.outcome import Outcome
 from monitor.spec.scorecard import fillable
 from monitor.threads import ahead
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,18 @@ class Chunk:
     outcome_hashes: Hashes | None = None
 
     def joined(self, later: Iterable["Chunk"]) -> "Chunk":
-        joins = (pa.concat_batches, pa.concat_batches, np.concatenate, np.concatenate)
-        sides = zip(*(vars(chunk).values() for chunk in (self, *later)), strict=True)
-        present = ([part for part in side if part is not None] for side in sides)
-        return Chunk(*(join(p) if p else None for join, p in zip(joins, present, strict=True)))
+        chunks = [self, *later]
+        return Chunk(
+            _joined(pa.concat_batches, [chunk.loans for chunk in chunks]),
+            _joined(pa.concat_batches, [chunk.outcomes for chunk in chunks]),
+            _joined(np.concatenate, [chunk.loan_hashes for chunk in chunks]),
+            _joined(np.concatenate, [chunk.outcome_hashes for chunk in chunks]),
+        )
+
+
+def _joined(join: Callable[[list[T]], T], parts: list[T | None]) -> T | None:
+    present = [part for part in parts if part is not None]
+    return join(present) if present else None
 
 
 def read_loans(
@@ -142,14 +154,8 @@ class Delivery:
             if self._choose(field.key, field.column, convert, not optional):
                 fields.append(field)
         outcome = spec.outcome
-        for flag in outcome.flags if outcome and not self._loans else ():
-            there = layout.match(self._table.header, flag, self._problems, False) is not None
-            if there and outcome and categories.key(flag) != categories.key(outcome.column):
-                self._problems.add(
-                    "this flag is read with the loans, and not with outcomes alone. Load the loans "
-                    "again with it filled in, and leave it out here.",
-                    column=flag,
-                )
+        if outcome and not self._loans:
+            self._refuse_flags(outcome)
         if outcome and self._choose(
             "status", outcome.column, partial(texts.statuses, outcome), not self._loans
         ):
@@ -158,6 +164,16 @@ class Delivery:
             if outcome.bad_date and outcome.window_months:
                 self._choose("bad_date", outcome.bad_date, conversion.dates(), True)
         return tuple(fields)
+
+    def _refuse_flags(self, outcome: Outcome) -> None:
+        for flag in outcome.flags:
+            there = layout.match(self._table.header, flag, self._problems, False) is not None
+            if there and categories.key(flag) != categories.key(outcome.column):
+                self._problems.add(
+                    "this flag is read with the loans, and not with outcomes alone. Load the loans "
+                    "again with it filled in, and leave it out here.",
+                    column=flag,
+                )
 
     def _read(self) -> Iterator[Chunk]:
         faulty = False

@@ -104,9 +104,9 @@ class Categories:
 
 
 def _encoded(texts: pa.Array, codes: pa.Array | None) -> pa.DictionaryArray:
-    encoded = pc.dictionary_encode(texts if codes is None else codes, null_encoding="encode")
     if codes is None:
-        return encoded
+        return pc.dictionary_encode(texts, null_encoding="encode")
+    encoded = pc.dictionary_encode(codes, null_encoding="encode")
     examples = np.empty(len(encoded.dictionary), np.intp)
     examples[encoded.indices.to_numpy()] = np.arange(len(texts))
     return pa.DictionaryArray.from_arrays(encoded.indices, texts.take(examples), safe=False)

@@ -142,7 +142,8 @@ def round_edges(amounts: Distribution) -> list[float]:
     between = np.convolve(np.concatenate([[0], FINE_SHARES, [1]]), [0.5, 0.5], "valid")
     nearby = [_roundest(*reach) for reach in pairwise(amounts.quantiles(between).tolist())]
     exact = amounts.quantiles(FINE_SHARES)
-    common = amounts.share_up_to(exact) - amounts.share_under(exact) >= np.diff(between) / 2
+    under, up_to = amounts.shares(exact)
+    common = up_to - under >= np.diff(between) / 2
     return sorted(set(np.where(common, exact, nearby).tolist()))
 
 
