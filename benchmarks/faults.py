@@ -222,7 +222,7 @@ class Trial:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--pause", type=float, default=1, help="mean seconds before a crash")
+    parser.add_argument("--pause", type=float, default=0.7, help="mean seconds before a crash")
     options = parser.parse_args()
     outcomes = []
     for faulty in (False, True):
